@@ -1,0 +1,108 @@
+package checkpoint
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"syscall"
+)
+
+// index finds a stream's records by key without touching the disk, where random
+// ids would hit another page for every record. It numbers fingerprints in the
+// order they are added, and takes about 24 bytes for each: a third of what a
+// map would, and outside the Go heap, where the collector would double it.
+type index struct {
+	chunks [][]byte // the fingerprints
+	table  []byte   // open addressing; a uint32 a slot, holding an ordinal plus one
+	len    int
+}
+
+const (
+	chunkLen = 1 << 16
+	slotSize = 4
+)
+
+func (x *index) at(ordinal int) *fingerprint {
+	return (*fingerprint)(x.chunks[ordinal/chunkLen][ordinal%chunkLen*len(fingerprint{}):])
+}
+
+// find returns the ordinal that was last added under k, or -1.
+func (x *index) find(k key) int {
+	if x.len == 0 {
+		return -1
+	}
+	return int(binary.NativeEndian.Uint32(x.slot(k))) - 1
+}
+
+// slot is the slot that holds k, or the empty one where k belongs.
+func (x *index) slot(k key) []byte {
+	home, _ := bits.Mul64(binary.NativeEndian.Uint64(k[:]), uint64(len(x.table)/slotSize))
+	for i := int(home) * slotSize; ; i += slotSize {
+		if i == len(x.table) {
+			i = 0
+		}
+		if held := binary.NativeEndian.Uint32(x.table[i:]); held == 0 || x.at(int(held)-1).key() == k {
+			return x.table[i:]
+		}
+	}
+}
+
+// add appends f. A zero fingerprint only takes up its ordinal.
+func (x *index) add(f fingerprint) error {
+	if err := x.reserve(x.len + 1); err != nil {
+		return err
+	}
+	*x.at(x.len) = f
+	x.link(x.len)
+	x.len++
+	return nil
+}
+
+func (x *index) link(ordinal int) {
+	if f := x.at(ordinal); *f != (fingerprint{}) {
+		binary.NativeEndian.PutUint32(x.slot(f.key()), uint32(ordinal+1))
+	}
+}
+
+// reserve makes room for n fingerprints, with the table at most two thirds full.
+func (x *index) reserve(n int) error {
+	for len(x.chunks)*chunkLen < n {
+		chunk, err := allocate(chunkLen * len(fingerprint{}))
+		if err != nil {
+			return err
+		}
+		x.chunks = append(x.chunks, chunk)
+	}
+	if n*3/2 < len(x.table)/slotSize {
+		return nil
+	}
+	table, err := allocate(max(n*5/2, chunkLen) * slotSize)
+	if err != nil {
+		return err
+	}
+	release(x.table)
+	x.table = table
+	for ordinal := range x.len {
+		x.link(ordinal)
+	}
+	return nil
+}
+
+func (x *index) close() {
+	for _, memory := range append(x.chunks, x.table) {
+		release(memory)
+	}
+	*x = index{}
+}
+
+func allocate(size int) ([]byte, error) {
+	memory, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		return nil, fmt.Errorf("allocate the record index: %w", err)
+	}
+	return memory, nil
+}
+
+func release(memory []byte) {
+	_ = syscall.Munmap(memory) // fails only for nil
+}

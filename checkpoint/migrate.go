@@ -1,0 +1,73 @@
+package checkpoint
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// applicationID spells "odys" in the SQLite header.
+const applicationID = 0x6f647973
+
+// A file's format version is the number of migrations applied to it, in name
+// order. A released migration is never edited.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+func (s *State) migrate(ctx context.Context) error {
+	names, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	if version, err := s.formatVersion(ctx, len(names)); err != nil || version == len(names) {
+		return err
+	}
+	unlock, err := s.Lock(ctx, "migrate", time.Minute)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	version, err := s.formatVersion(ctx, len(names)) // another process may have got here first
+	if err != nil {
+		return err
+	}
+	if _, err := s.writer.Exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL`); err != nil {
+		return s.explain(err)
+	}
+	return s.transact(ctx, s.writer, func(tx *sqlx.Tx) error {
+		for _, name := range names[version:] {
+			script, err := migrations.ReadFile(name)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.Exec(string(script)); err != nil {
+				return fmt.Errorf("%s: %w", name, s.explain(err))
+			}
+		}
+		_, err := tx.Exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, len(names)))
+		return err
+	})
+}
+
+// formatVersion only reads, so that a file which is not ours stays as it is.
+func (s *State) formatVersion(ctx context.Context, newest int) (int, error) {
+	var file struct{ Application, Version, Objects int }
+	err := s.get(ctx, &file, `
+		SELECT application_id AS application, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS objects
+		FROM pragma_application_id, pragma_user_version`)
+	switch {
+	case err != nil:
+		return 0, err
+	case file.Application != applicationID && (file.Application != 0 || file.Version != 0 || file.Objects > 0):
+		return 0, fmt.Errorf("%w: %s is another program's database, not an odysync state: check --state", ErrUnusable, s.path)
+	case file.Version > newest:
+		return 0, fmt.Errorf("%w: %s was written by a newer release (format %d; this one reads up to %d): upgrade odysync",
+			ErrUnusable, s.path, file.Version, newest)
+	}
+	return file.Version, nil
+}

@@ -1,0 +1,96 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// ThreadFetch is a conversation whose thread needs attention, and then what came of it.
+type ThreadFetch struct {
+	ID string
+	// Under stands for the form of the conversation's list record. The thread
+	// is due again when that differs, so a failed fetch saves zero.
+	Under int64
+	Gone  bool   // the conversation is deleted
+	Flaw  string // why the stored thread is missing or not whole
+}
+
+// DueThreads looks through the first block of conversations past a position,
+// which starts at zero, and returns the position after it. At the end the
+// position stays as it was, and conversations stored later will follow it.
+// Threads asked for before dueBefore are due whatever their conversation says.
+func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.Time) (due []ThreadFetch, next int64, err error) {
+	tx, err := s.reader.BeginTxx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return nil, 0, s.explain(err)
+	}
+	defer func() { _, err = tx.Rollback(), s.explain(err) }()
+
+	err = tx.Get(&next, `SELECT coalesce(min(id), ?1) FROM blocks WHERE stream = ?2 AND id > ?1`, position, Conversations)
+	if err != nil || next == position {
+		return nil, next, err
+	}
+	var listed []ThreadFetch
+	var ids []string
+	reader := blockReader{state: s, from: tx}
+	err = reader.records(next, func(_ int, e *entry) bool { return !e.replaced() }, func(e *entry, r Record) error {
+		listed, ids = append(listed, ThreadFetch{ID: r.ID, Under: e.digest(), Gone: !e.live()}), append(ids, r.ID)
+		return nil
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	idList, err := json.Marshal(ids)
+	if err != nil {
+		return nil, 0, err
+	}
+	var last []struct{ Under, AskedAt *int64 }
+	err = tx.Select(&last, `SELECT under, asked_at AS askedat FROM json_each(?) j LEFT JOIN threads t ON t.id = j.value ORDER BY j.key`, string(idList))
+	for i, row := range last {
+		asked := row.Under != nil
+		current := asked && *row.Under == listed[i].Under && !time.Unix(0, *row.AskedAt).Before(dueBefore)
+		if listed[i].Gone && asked || !listed[i].Gone && !current {
+			due = append(due, listed[i])
+		}
+	}
+	return due, next, err
+}
+
+// StalestThreads returns that percentage of all threads, rounded up, that were
+// fetched longest ago, leaving out those asked for since a given time.
+func (s *State) StalestThreads(ctx context.Context, percent int, before time.Time) (due []ThreadFetch, err error) {
+	err = s.list(ctx, &due, `
+		SELECT id, under FROM threads WHERE asked_at < ? ORDER BY asked_at
+		LIMIT (SELECT (count(*) * ? + 99) / 100 FROM threads)`, before.UnixNano(), percent)
+	return due, err
+}
+
+// ThreadFlaw counts the threads that share a flaw.
+type ThreadFlaw struct {
+	Flaw    string
+	Threads int
+	Example string // a conversation's id
+}
+
+// ThreadFlaws lists what is wrong with the threads of live conversations.
+func (s *State) ThreadFlaws(ctx context.Context) (flaws []ThreadFlaw, err error) {
+	err = s.list(ctx, &flaws, `SELECT flaw, count(*) AS threads, min(id) AS example FROM threads WHERE flaw != '' GROUP BY flaw`)
+	return flaws, err
+}
+
+func saveThreadFetches(tx *sqlx.Tx, fetches []ThreadFetch) (err error) {
+	for _, f := range fetches {
+		if f.Gone {
+			_, err = tx.Exec(`DELETE FROM threads WHERE id = ?`, f.ID)
+		} else {
+			_, err = tx.Exec(`REPLACE INTO threads (id, under, asked_at, flaw) VALUES (?, ?, ?, ?)`, f.ID, f.Under, time.Now().UnixNano(), f.Flaw)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
