@@ -1,0 +1,87 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// The kinds of failure that callers tell apart, with errors.Is.
+var (
+	// ErrRefused will not pass by itself: a key, a scope, a precondition or credit.
+	ErrRefused = errors.New("the API refused")
+	// ErrUnavailable is worth another run: the network, 5xx, or a rate limit that does not lift.
+	ErrUnavailable = errors.New("the API is unavailable")
+	// ErrMalformed is a 2xx reply that is not what the route promises.
+	ErrMalformed = errors.New("malformed reply")
+	// ErrOversized is a malformed reply that is not worth asking for again.
+	ErrOversized = errors.New("the reply is too large")
+	// ErrOutOfTime means that --max-duration has passed, or would pass during a wait.
+	ErrOutOfTime = errors.New("--max-duration is used up")
+)
+
+// Error is a failed attempt. It holds no secret.
+type Error struct {
+	Vendor    string
+	Status    int // 0 if no reply came
+	Code      string
+	Message   string
+	RequestID string
+	Remedy    string
+
+	what    string
+	kind    error
+	retried bool
+}
+
+func (e *Error) Unwrap() error { return e.kind }
+
+func (e *Error) Error() string {
+	return strings.TrimSuffix(e.Cause()+": "+e.Remedy, ": ")
+}
+
+// Cause is the error without its remedy.
+func (e *Error) Cause() string {
+	detail := "request " + e.RequestID
+	if e.Status != 0 {
+		detail = strings.TrimSpace(fmt.Sprint(e.Status, " ", e.Code)) + ", " + detail
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s %s (%s): %s", e.Vendor, e.what, detail, strings.TrimSuffix(e.Message, ".")), ": ")
+}
+
+// StatusOf is the HTTP status behind err, or 0.
+func StatusOf(err error) int {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Status
+	}
+	return 0
+}
+
+func (e *Error) classify(retried bool) {
+	e.retried = retried || e.Status == http.StatusTooManyRequests
+	switch status := e.Status; {
+	case status == http.StatusUnauthorized:
+		e.what, e.kind = "refused the key", ErrRefused
+	case status == http.StatusPaymentRequired, status == http.StatusForbidden, status == http.StatusConflict:
+		e.what, e.kind = "refused the request", ErrRefused
+	case status >= http.StatusInternalServerError, e.retried:
+		e.what, e.kind, e.Remedy = "failed", ErrUnavailable, "run again later"
+	case status >= http.StatusBadRequest:
+		e.what = "rejected the request"
+	default:
+		e.what, e.Remedy = "redirected the request", "the key goes only to the configured origin, so check the URL"
+	}
+}
+
+// scrub cleans what the server wrote, which may echo what we sent.
+func (e *Error) scrub(secrets []string) {
+	for _, text := range []*string{&e.Code, &e.Message, &e.RequestID} {
+		for _, secret := range secrets {
+			if secret != "" {
+				*text = strings.ReplaceAll(*text, secret, "[hidden]")
+			}
+		}
+		*text = fmt.Sprintf("%.300s", strings.Join(strings.Fields(*text), " "))
+	}
+}

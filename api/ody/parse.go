@@ -1,0 +1,213 @@
+package ody
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"odysync/api"
+)
+
+// UnnamedPrefix starts the id that we give to a record without one.
+const UnnamedPrefix = "sha256:"
+
+// maxDepth is where jsontext gives up.
+const maxDepth = 10000
+
+// Whatever Ody sends inside a record is kept, not judged.
+var asSent = []jsontext.Options{
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true),
+}
+
+// envelope is a reply's top level. Its records are slices of the reply: none is decoded or copied.
+type envelope struct {
+	arrays map[string][]Record // a bare array goes under ""
+	others map[string]jsontext.Value
+}
+
+func (l List) parse(body []byte) (Page, error) {
+	e, err := split(body, l.Limit)
+	if err != nil {
+		return Page{}, syntaxError(err)
+	}
+	page := Page{Key: l.Key, Size: len(body)}
+	if l.Key == "" {
+		page.Key = e.likelyKey()
+	}
+	var found bool
+	if page.Records, found = e.arrays[page.Key]; !found {
+		return Page{}, fmt.Errorf("it has no array %q, only the fields %q", page.Key, e.fields())
+	}
+	switch next := e.others["nextCursor"]; {
+	case !l.Paged:
+		page.Capped = len(page.Records) >= l.Limit || e.hintsAtMore()
+	case next.Kind() == '"' && len(next) > len(`""`):
+		page.Next = gjson.ParseBytes(next).Str
+	case next.Kind() != 'n':
+		return Page{}, errors.New("its nextCursor is neither a cursor nor null")
+	}
+	for i := range page.Records {
+		r := &page.Records[i]
+		if r.JSON[0] != '{' {
+			return Page{}, fmt.Errorf("item %d of %q is not an object", i+1, page.Key)
+		}
+		if r.JSON, err = oneLine(r.JSON); err != nil {
+			return Page{}, err
+		}
+		if r.ID = idOf(gjson.GetBytes(r.JSON, "id")); r.ID == "" {
+			r.ID = fmt.Sprintf("%s%.16x", UnnamedPrefix, sha256.Sum256(r.JSON))
+			page.Unnamed++
+		}
+	}
+	return page, nil
+}
+
+func split(body []byte, expected int) (envelope, error) {
+	e := envelope{arrays: map[string][]Record{}, others: map[string]jsontext.Value{}}
+	r := reader{jsontext.NewDecoder(bytes.NewBuffer(body), asSent...), body}
+	var err error
+	switch r.PeekKind() {
+	case '[':
+		e.arrays[""], err = r.array(expected)
+	case '{':
+		err = r.within('}', func() error {
+			token, err := r.ReadToken()
+			if err != nil {
+				return err
+			}
+			name := token.String()
+			if _, twice := e.arrays[name]; twice || e.others[name] != nil {
+				return fmt.Errorf("it has the field %q twice", name)
+			}
+			if r.PeekKind() == '[' {
+				e.arrays[name], err = r.array(expected)
+			} else {
+				e.others[name], err = r.value()
+			}
+			return err
+		})
+	default:
+		err = errors.New("it is not a JSON object")
+	}
+	if err != nil {
+		return e, err
+	}
+	if _, err := r.ReadToken(); !errors.Is(err, io.EOF) {
+		return e, errors.New("it goes on after its JSON has ended")
+	}
+	return e, nil
+}
+
+type reader struct {
+	*jsontext.Decoder
+	body []byte
+}
+
+func (r reader) within(end jsontext.Kind, read func() error) error {
+	_, err := r.ReadToken()
+	for err == nil && r.PeekKind() != end {
+		err = read()
+	}
+	if err == nil {
+		_, err = r.ReadToken()
+	}
+	return err
+}
+
+func (r reader) array(expected int) ([]Record, error) {
+	var items []Record
+	err := r.within(']', func() error {
+		if items == nil {
+			items = make([]Record, 0, expected)
+		}
+		item, err := r.value()
+		items = append(items, Record{JSON: item})
+		return err
+	})
+	return items, err
+}
+
+// value slices the body, since the decoder's own result lasts only until its next call.
+func (r reader) value() ([]byte, error) {
+	value, err := r.ReadValue()
+	end := int(r.InputOffset())
+	return r.body[end-len(value) : end : end], err
+}
+
+// syntaxError says where a reply broke without quoting it, as it holds customers' data.
+func syntaxError(err error) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case !ok:
+		return err
+	case strings.Count(string(syntax.JSONPointer), "/") >= maxDepth-1:
+		return fmt.Errorf("%w: nested over %d levels deep", api.ErrOversized, maxDepth)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("its JSON breaks off")
+	}
+	return fmt.Errorf("its JSON is invalid at byte %d", syntax.ByteOffset)
+}
+
+// likelyKey picks the array of hits in a search reply.
+func (e envelope) likelyKey() string {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(e.arrays)), func(key string) bool { return key == "errors" })
+	switch {
+	case len(keys) == 1:
+		return keys[0]
+	case len(e.arrays["messages"]) == 0 && slices.Contains(keys, "results"):
+		return "results"
+	}
+	return "messages"
+}
+
+func (e envelope) fields() []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(e.arrays)), maps.Keys(e.others))))
+}
+
+var pagingFields = []string{"nextcursor", "nextpage", "nextpagetoken", "next", "cursor", "hasmore", "hasnextpage", "hasolder", "more", "truncated"}
+
+// hintsAtMore looks for the usual signs of another page, at the top or in an object there.
+func (e envelope) hintsAtMore() bool {
+	for name, raw := range e.others {
+		value := gjson.ParseBytes(raw)
+		if signOfMore(name, value) {
+			return true
+		}
+		for inner, value := range value.ForEach {
+			if signOfMore(inner.Str, value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func signOfMore(name string, value gjson.Result) bool {
+	return (value.Type == gjson.True || value.Str != "" || value.Num > 0) &&
+		slices.Contains(pagingFields, strings.ToLower(strings.ReplaceAll(name, "_", "")))
+}
+
+func oneLine(json jsontext.Value) ([]byte, error) {
+	if bytes.IndexByte(json, '\n') < 0 && bytes.IndexByte(json, '\r') < 0 {
+		return json, nil
+	}
+	err := json.Compact(asSent...)
+	return json, err
+}
+
+// idOf keeps every digit of a number. It is empty for anything but text or a number.
+func idOf(id gjson.Result) string {
+	// Text that does not decode cleanly stays escaped, or two ids could become one.
+	if id.Type == gjson.Number || strings.ContainsAny(id.Str, "\uFFFD\x00") {
+		return strings.Trim(fmt.Sprintf("%+q", strings.Trim(id.Raw, `"`)), `"`)
+	}
+	return id.Str
+}
