@@ -41,6 +41,7 @@ func (s *Server) routeOdy() {
 	scoped("GET /v1/api/conversations/{id}", Threads, "conversations:read", s.showThread)
 	scoped("GET /v1/api/calls", Calls, "calls:read", s.listCalls)
 	scoped("GET /v1/api/messages/search", Messages, "messages:read", s.search)
+	scoped("POST /v1/api/messages", Send, "messages:send", s.send)
 	s.handle("/", route{vendor: &s.ody, answer: noSuchRoute})
 }
 

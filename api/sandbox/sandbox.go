@@ -42,6 +42,8 @@ type Server struct {
 	churn       *rand.Rand
 	cursorEpoch uint32
 	ody, toden  vendor
+	sends       sends
+	checks      checks
 	faults      faultPlan
 	intercept   func(w http.ResponseWriter, r *http.Request, next http.Handler)
 	traffic     traffic
@@ -62,11 +64,13 @@ func New(opts Options) *Server {
 		clock:   seededUntil.Add(24 * time.Hour),
 		churn:   rand.New(rand.NewPCG(opts.Seed, 1)),
 		faults:  faultPlan{dice: rand.New(rand.NewPCG(opts.Seed, 2)), next: map[string][]Fault{}},
+		sends:   sends{successes: map[string]success{}},
 		traffic: traffic{requests: map[string]int{}},
 	}
 	s.SetFaults(opts.FaultRate)
 	s.seedLists()
 	s.routeOdy()
+	s.routeToden()
 	return s
 }
 
