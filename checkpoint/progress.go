@@ -40,6 +40,7 @@ type Progress struct {
 	// ReusableUntil lets a run that resumes one cut short pass over a list which that run had finished.
 	ReusableUntil time.Time `json:"reusable_until,omitzero"`
 	DueBefore     time.Time `json:"due_before,omitzero"` // threads asked for earlier are due, until a --full run finishes
+	Through       Version   `json:"through,omitempty"`   // the threads match the conversations up to this version
 	Sweep         *Sweep    `json:"sweep,omitempty"`
 }
 
@@ -67,6 +68,15 @@ func (s *State) Progress(stream string) (Progress, error) {
 // SaveProgress saves progress that comes with no records.
 func (s *State) SaveProgress(ctx context.Context, stream string, p Progress) error {
 	return s.transact(ctx, s.writer, func(tx *sqlx.Tx) error { return saveProgress(tx, stream, &p, nil) })
+}
+
+// ExpireReusable makes the next run read these streams afresh.
+func (s *State) ExpireReusable(ctx context.Context, streams []string) error {
+	names, err := json.Marshal(streams)
+	if err != nil {
+		return err
+	}
+	return s.exec(ctx, `UPDATE streams SET progress = json_remove(progress, '$.reusable_until') WHERE name IN (SELECT value FROM json_each(?))`, string(names))
 }
 
 func loadProgress(from sqlx.Queryer, stream string) (p Progress, err error) {

@@ -30,6 +30,12 @@ type Stream struct {
 	Sweep    *Sweep    `json:"-"` // where a resume would start
 }
 
+// Version is the mirror's present version.
+func (s *State) Version(ctx context.Context) (version Version, err error) {
+	err = s.get(ctx, &version, `SELECT version FROM state`)
+	return version, err
+}
+
 // Snapshot opens a snapshot. Close it soon: the state's log cannot shrink until then.
 func (s *State) Snapshot(ctx context.Context) (*Snapshot, error) {
 	tx, err := s.reader.BeginTxx(context.WithoutCancel(ctx), nil)
@@ -62,6 +68,15 @@ func loadStream(tx *sqlx.Tx, name string) (Stream, error) {
 	}
 	if len(s.Holes) > 0 {
 		s.Coverage, s.Reason = Partial, strings.TrimPrefix(s.Reason+"; "+describeHoles(s.Holes), "; ")
+	}
+	if name == Threads && s.Coverage == Complete {
+		var behind bool
+		if err := tx.Get(&behind, `SELECT EXISTS (SELECT 1 FROM blocks WHERE stream = ? AND newest > ?)`, Conversations, p.Through); err != nil {
+			return s, err
+		}
+		if behind {
+			s.Coverage, s.Reason = Partial, "conversations have changed since their threads were fetched"
+		}
 	}
 	if s.Coverage != Complete {
 		s.Coverage = Partial

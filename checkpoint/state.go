@@ -84,7 +84,7 @@ func OpenExisting(ctx context.Context, path string) (*State, error) {
 }
 
 func connect(path, options string) *sqlx.DB {
-	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=30000&_foreign_keys=on&" + options}
+	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=30000&_foreign_keys=on&_stmt_cache_size=32&" + options}
 	return sqlx.MustOpen("sqlite3", source.String()) // fails only for an unregistered driver
 }
 

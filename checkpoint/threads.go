@@ -47,12 +47,12 @@ func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.T
 	if err != nil {
 		return nil, 0, err
 	}
-	var last []struct{ Under, AskedAt *int64 }
-	err = tx.Select(&last, `SELECT under, asked_at AS askedat FROM json_each(?) j LEFT JOIN threads t ON t.id = j.value ORDER BY j.key`, string(idList))
+	var last []struct{ Under, Asked int64 }
+	err = tx.Select(&last, `
+		SELECT coalesce(under, 0) AS under, coalesce(asked_at, 0) AS asked
+		FROM json_each(?) j LEFT JOIN threads t ON t.id = j.value ORDER BY j.key`, string(idList))
 	for i, row := range last {
-		asked := row.Under != nil
-		current := asked && *row.Under == listed[i].Under && !time.Unix(0, *row.AskedAt).Before(dueBefore)
-		if listed[i].Gone && asked || !listed[i].Gone && !current {
+		if listed[i].Gone || row.Under != listed[i].Under || time.Unix(0, row.Asked).Before(dueBefore) {
 			due = append(due, listed[i])
 		}
 	}

@@ -1,0 +1,154 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"odysync/api/ody"
+	"odysync/checkpoint"
+)
+
+// refreshPercent of the threads are fetched again each run, for changes that
+// leave the conversation's list record as it was, such as a delivery status.
+const refreshPercent = 3
+
+// readThreads fetches the threads that are due. Its queue is the state: it
+// follows the conversations there as the other stage stores them.
+func (s *stage) readThreads(ctx context.Context) error {
+	began := time.Now()
+	if s.Full && began.Sub(s.progress.DueBefore) > oldSweep {
+		s.progress.DueBefore = began.UTC()
+		s.progress.Coverage, s.progress.Reason = checkpoint.Partial, "not all threads have been read afresh"
+		if err := s.state.SaveProgress(ctx, s.name, s.progress); err != nil {
+			return err
+		}
+	}
+	conversations, askers := s.stages[checkpoint.Conversations], newAskers(s)
+	err := askers.run(ctx, func(ctx context.Context, ask askFunc) error { return s.followConversations(ctx, conversations, ask) })
+	if err == nil && conversations.finished {
+		err = askers.run(ctx, func(ctx context.Context, ask askFunc) error {
+			stalest, err := s.state.StalestThreads(ctx, refreshPercent, began)
+			if err != nil {
+				return err
+			}
+			return ask(stalest)
+		})
+	}
+	if errors.Is(err, errNoRoute) {
+		s.progress = checkpoint.Progress{Coverage: checkpoint.Skipped, Reason: err.Error()}
+		return s.state.SaveProgress(ctx, s.name, s.progress)
+	}
+	if err == nil {
+		err = askers.failure
+	}
+	if err != nil {
+		return err
+	}
+	return s.coverThreads(ctx, began, conversations)
+}
+
+func (s *stage) followConversations(ctx context.Context, conversations *stage, ask askFunc) error {
+	for position, listed := int64(0), false; ctx.Err() == nil; {
+		due, next, err := s.state.DueThreads(ctx, position, s.progress.DueBefore)
+		if err == nil {
+			err = ask(due)
+		}
+		switch {
+		case err != nil:
+			return err
+		case next != position:
+			position = next
+		case listed:
+			return nil
+		default:
+			select {
+			case <-conversations.stored:
+			case <-conversations.done:
+				listed = true
+			case <-ctx.Done():
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *stage) coverThreads(ctx context.Context, began time.Time, conversations *stage) error {
+	flaws, err := s.state.ThreadFlaws(ctx)
+	if err != nil {
+		return err
+	}
+	var doubts []string
+	if !conversations.finished || conversations.held {
+		doubts = append(doubts, "the list of conversations is not complete")
+	}
+	for _, f := range flaws {
+		doubts = append(doubts, fmt.Sprintf("%s for %d of the conversations, such as %s", f.Flaw, f.Threads, f.Example))
+	}
+	if s.progress.Through, err = s.state.Version(ctx); err != nil {
+		return err
+	}
+	s.progress.DueBefore = time.Time{}
+	err = s.cover(ctx, began, strings.Join(doubts, "; "), checkpoint.Commit{})
+	s.finished = err == nil && conversations.finished
+	return err
+}
+
+// fetchedThread is what came of one due thread. It has no JSON if there was no good reply.
+type fetchedThread struct {
+	checkpoint.ThreadFetch
+	ody.Thread
+}
+
+func (t fetchedThread) size() int { return len(t.JSON) + len(t.ID) }
+
+func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
+	var commit checkpoint.Commit
+	inCommit := map[string]bool{}
+	for i, t := range batch {
+		if inCommit[t.ID] { // its second form must be compared with its first
+			if err := s.store(ctx, commit); err != nil {
+				return err
+			}
+			return s.storeThreads(ctx, batch[i:])
+		}
+		inCommit[t.ID] = true
+		commit.Threads = append(commit.Threads, t.ThreadFetch)
+		if t.Gone {
+			commit.Delete = append(commit.Delete, t.ID)
+		} else if t.JSON != nil {
+			record, err := s.threadRecord(t)
+			if err != nil {
+				return err
+			}
+			commit.Records = append(commit.Records, record)
+		}
+	}
+	return s.store(ctx, commit)
+}
+
+// threadRecord wraps a reply, and adds under "earlier" the items that only
+// earlier replies held, so that a capped thread never erases history.
+func (s *stage) threadRecord(t fetchedThread) (checkpoint.Record, error) {
+	id, err := jsontext.AppendQuote(nil, t.ID)
+	if err != nil {
+		return checkpoint.Record{}, err
+	}
+	record := checkpoint.Record{ID: t.ID, JSON: fmt.Appendf(nil, `{"id":%s,"thread":%s}`, id, t.JSON)}
+	if s.mirror.Holds(record) {
+		return record, nil
+	}
+	last, err := s.mirror.Last(t.ID)
+	if last == nil {
+		return record, err
+	}
+	if lost := t.Lost(gjson.GetManyBytes(last, "thread", "earlier")...); lost != nil {
+		record.JSON = fmt.Appendf(record.JSON[:len(record.JSON)-1], `,"earlier":%s}`, lost)
+	}
+	return record, nil
+}

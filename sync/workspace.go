@@ -1,0 +1,77 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"odysync/api"
+	"odysync/api/ody"
+	"odysync/checkpoint"
+)
+
+// ErrOtherWorkspace means that the key does not seem to belong to the workspace that the state mirrors.
+var ErrOtherWorkspace = errors.New("this state belongs to another workspace")
+
+// Two workspaces may both have a record 1 or contact_1, but not the same random id.
+const uniqueIDLength = 20
+
+// checkWorkspace lets a rotated key pass and stops another customer's, which
+// would mix two businesses' data and then delete the first's.
+func (f *fetch) checkWorkspace(ctx context.Context) error {
+	last, err := f.state.Account(ctx)
+	if err != nil || last == f.client.Account() {
+		return err
+	}
+	if !f.SameWorkspace {
+		if err := f.findSharedRecord(ctx); err != nil {
+			return err
+		}
+	}
+	return f.state.SaveAccount(ctx, f.client.Account())
+}
+
+// findSharedRecord succeeds if a first page has a record that the state holds, or the state holds none.
+func (f *fetch) findSharedRecord(ctx context.Context) error {
+	var unshared, unreadable error
+	for _, stream := range streams {
+		if stream.name == checkpoint.Threads {
+			continue
+		}
+		held, shared, err := f.comparePage(ctx, stream.name, stream.list)
+		switch status := api.StatusOf(err); {
+		case shared:
+			return nil
+		case status == http.StatusForbidden, status == http.StatusBadRequest:
+			unreadable = fmt.Errorf("%s: %w", stream.name, err) // another stream may still tell
+		case err != nil:
+			return fmt.Errorf("%s: %w", stream.name, err)
+		case held:
+			unshared = fmt.Errorf("%w: the key or URL has changed, and Ody's first pages share no record with %s: "+
+				"give each workspace its own --state, or pass --same-workspace if it is the same one", ErrOtherWorkspace, f.state.Path())
+		}
+	}
+	return cmp.Or(unshared, unreadable)
+}
+
+func (f *fetch) comparePage(ctx context.Context, stream string, list ody.List) (held, shared bool, err error) {
+	mirror, err := f.state.Mirror(ctx, stream)
+	if err != nil {
+		return false, false, err
+	}
+	defer mirror.Close()
+	if mirror.Len() == 0 {
+		return false, false, nil
+	}
+	var query ody.Query
+	if list == ody.Search && len(f.Search) > 0 {
+		query.Term = f.Search[0]
+	}
+	page, err := f.client.Page(ctx, list, query)
+	return true, slices.ContainsFunc(recordsOf(page), func(r checkpoint.Record) bool {
+		return mirror.Holds(r) || len(r.ID) >= uniqueIDLength && mirror.Has(r.ID)
+	}), err
+}
