@@ -3,7 +3,7 @@
 #
 #   use_linters       golangci-lint and shellcheck on PATH
 #   use_duckdb        duckdb on PATH
-#   use_deploy_tools  helm, kubectl, etcd, the Kubernetes control plane, promtool and buildah on PATH
+#   use_deploy_tools  helm, kubectl, etcd, the Kubernetes control plane, promtool, the Pushgateway and buildah on PATH
 #   start_postgres    exports TEST_POSTGRES_URL
 #   start_s3          exports TEST_S3_ENDPOINT and the AWS_* variables that go with it
 #
@@ -64,12 +64,12 @@ apt_install() {
 	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$1" >&2 || die "could not install $1"
 }
 
-# Installing Debian's prometheus package would start a server, so only promtool is taken out of it.
-unpack_promtool() {
-	have apt-get || die "promtool is missing. It comes with Prometheus: put it on PATH"
+# apt_unpack PACKAGE PROGRAM takes one program out of a package whose installation would start a server.
+apt_unpack() {
+	have apt-get || die "$2 is missing, and there is no apt-get to fetch it with: put it on PATH"
 	if ((EUID == 0)); then apt-get update -qq; fi
-	(cd "$scratch" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb prometheus) &&
-		install -D "$scratch/prometheus/usr/bin/promtool" "$prefix/bin/promtool"
+	(cd "$scratch" && apt-get download -qq "$1" && dpkg-deb --extract "$1"_*.deb "$1") &&
+		install -D "$scratch/$1/usr/bin/$2" "$prefix/bin/$2"
 }
 
 use_linters() {
@@ -83,7 +83,8 @@ use_deploy_tools() {
 	use_tool kubernetes-1.34.3 conda_install kubernetes-server=1.34.3 kubernetes-client=1.34.3
 	use_tool etcd-3.4.16 conda_install etcd=3.4.16
 	use_tool helm-4.2.0 conda_install kubernetes-helm=4.2.0
-	have promtool || use_tool promtool unpack_promtool
+	have promtool || use_tool promtool apt_unpack prometheus promtool
+	have prometheus-pushgateway || use_tool pushgateway apt_unpack prometheus-pushgateway prometheus-pushgateway
 	have buildah || apt_install buildah
 }
 
