@@ -1,0 +1,142 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+	"github.com/jmoiron/sqlx"
+	"github.com/mattn/go-sqlite3"
+)
+
+// ErrPrecious means that a backup or restore would have replaced a file that may hold more than its replacement.
+var ErrPrecious = errors.New("nothing was replaced")
+
+// Backup writes a checked copy of the state as of one moment, whatever runs
+// meanwhile. The only file it replaces is an earlier backup of this same state:
+// after a lost volume, a scheduled backup must not bury the one that matters.
+func (s *State) Backup(ctx context.Context, path string) error {
+	if err := s.mayReplace(ctx, path); err != nil {
+		return err
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("create the backup: %w: check that its folder exists and is writable", err)
+	}
+	defer func() { _ = file.Cleanup() }()
+
+	source := connect(s.path, "")
+	defer source.Close()
+	if err := s.copyTo(ctx, source, file.Name()); err != nil {
+		return err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return fmt.Errorf("write the backup: %w", err)
+	}
+	return syncFile(filepath.Dir(path))
+}
+
+func (s *State) mayReplace(ctx context.Context, path string) error {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var ours Version
+	if err := s.get(ctx, &ours, `SELECT version FROM state`); err != nil {
+		return err
+	}
+	id, version, err := identifyBackup(path)
+	switch {
+	case err != nil:
+	case id != s.id:
+		err = fmt.Errorf("%s is a backup of another state", path)
+	case version > ours:
+		err = fmt.Errorf("%s is newer than the state", path)
+	default:
+		return nil
+	}
+	return fmt.Errorf("%w: %w: choose another name, or move that file away", ErrPrecious, err)
+}
+
+// identifyBackup reads a file without locking it or leaving anything beside it.
+func identifyBackup(path string) (id string, version Version, err error) {
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil {
+		return "", 0, err
+	}
+	if _, err := os.Stat(resolved + "-wal"); err == nil {
+		return "", 0, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
+	}
+	db := connectWith(resolved, "mode=ro&immutable=1")
+	defer db.Close()
+	err = db.QueryRow(`SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID).Scan(&id, &version)
+	if err != nil {
+		return "", 0, fmt.Errorf("%s is damaged or is not an odysync backup (%w)", path, err)
+	}
+	return id, version, nil
+}
+
+// copyTo fills an empty file from source, a connection to s, and checks the result.
+func (s *State) copyTo(ctx context.Context, source *sqlx.DB, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	if _, err := source.ExecContext(ctx, `VACUUM INTO ?`, path); err != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return fmt.Errorf("copy to %s: %w", filepath.Dir(path), s.explain(err))
+	}
+	// In WAL mode, the copy also serves as a state just as it is. Damage in it came from s, so errors name s.
+	copied := &State{path: s.path, reader: connect(path, "_journal_mode=WAL")}
+	return errors.Join(copied.Verify(ctx), copied.reader.Close())
+}
+
+// Verify reads the whole state, and checks SQLite's structures and every block's checksum.
+func (s *State) Verify(ctx context.Context) error {
+	tx, err := s.reader.BeginTxx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer tx.Rollback()
+	var finding string
+	switch err := tx.GetContext(ctx, &finding, `PRAGMA integrity_check(1)`); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return s.explain(err)
+	case finding != "ok":
+		return s.explain(sqlite3.Error{Code: sqlite3.ErrCorrupt})
+	}
+	snap := Snapshot{state: s, tx: tx}
+	for _, stream := range StreamNames {
+		err := snap.eachBlock(ctx, stream, 0, func(r *blockReader, block int64) error {
+			return r.records(block, func(int, *entry) bool { return false }, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func connectWith(path, options string) *sqlx.DB {
+	source := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	return sqlx.MustOpen("sqlite3", source.String())
+}
+
+func syncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}

@@ -1,0 +1,217 @@
+package checkpoint_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"odysync/checkpoint"
+)
+
+// callLog is a state that gains ten calls with each commit.
+type callLog struct {
+	*checkpoint.State
+	mirror *checkpoint.Mirror
+}
+
+func newCallLog(t *testing.T) *callLog {
+	t.Helper()
+	state, err := checkpoint.Open(t.Context(), filepath.Join(t.TempDir(), "odysync.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	mirror, err := state.Mirror(t.Context(), checkpoint.Calls)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { mirror.Close(); state.Close() })
+	log := &callLog{state, mirror}
+	log.grow(t)
+	return log
+}
+
+func (l *callLog) grow(t *testing.T) {
+	t.Helper()
+	var page []checkpoint.Record
+	for i := range 10 {
+		id := fmt.Sprint("call-", l.mirror.Len()+i)
+		page = append(page, checkpoint.Record{ID: id, JSON: fmt.Appendf(nil, `{"id":%q,"note":"needle"}`, id)})
+	}
+	if err := l.mirror.Store(t.Context(), checkpoint.Commit{Records: page}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (l *callLog) backUp(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "a backup?.db")
+	if err := l.Backup(t.Context(), path); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// callsIn reads every call in a state file, and checks that the file is private.
+func callsIn(t *testing.T, path string) (calls int) {
+	t.Helper()
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Fatalf("%s is not for its owner only: %v, %v", path, info, err)
+	}
+	state, err := checkpoint.OpenExisting(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer state.Close()
+	snap, err := state.Snapshot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer snap.Close()
+	if err := snap.Records(t.Context(), checkpoint.Calls, func(checkpoint.Record) error { calls++; return nil }); err != nil {
+		t.Fatal(err)
+	}
+	return calls
+}
+
+func alterFile(t *testing.T, path string, alter func([]byte) []byte) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, alter(content), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var fileDamage = map[string]func([]byte) []byte{
+	"a flipped record": func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("needle"), []byte("noodle")) },
+	"a lost header":    func(b []byte) []byte { clear(b[:100]); return b },
+	"a lost half":      func(b []byte) []byte { return b[:len(b)/2] },
+}
+
+func TestBackupDuringWritesHoldsWholeCommits(t *testing.T) {
+	log := newCallLog(t)
+	folder := t.TempDir()
+	backup := filepath.Join(folder, "backup.db")
+	for range 3 { // later rounds replace the earlier backup
+		before := log.mirror.Len()
+		var group errgroup.Group
+		group.Go(func() error { return log.Backup(t.Context(), backup) })
+		for range 30 {
+			log.grow(t)
+		}
+		if err := group.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		restored := filepath.Join(t.TempDir(), "new", "odysync.db")
+		if kept, err := checkpoint.Restore(t.Context(), backup, restored, false); err != nil || kept != "" {
+			t.Fatalf("restore kept %q: %v", kept, err)
+		}
+		if got := callsIn(t, restored); got < before || got%10 != 0 {
+			t.Errorf("restored %d calls; want whole commits, and at least %d", got, before)
+		}
+	}
+	if files, _ := os.ReadDir(folder); len(files) != 1 {
+		t.Errorf("the backup's folder holds %v", files)
+	}
+}
+
+func TestBackupReplacesOnlyAnEarlierBackupOfItsState(t *testing.T) {
+	log := newCallLog(t)
+	earlier := log.backUp(t)
+	log.grow(t)
+	notes := filepath.Join(t.TempDir(), "notes.txt")
+	if err := os.WriteFile(notes, []byte("mine"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	state, err := checkpoint.OpenExisting(t.Context(), earlier)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer state.Close()
+	for cause, path := range map[string]string{
+		"another state":         newCallLog(t).backUp(t),
+		"newer than the state":  log.backUp(t),
+		"a state in use":        earlier,
+		"not an odysync backup": notes,
+	} {
+		if err := state.Backup(t.Context(), path); !errors.Is(err, checkpoint.ErrPrecious) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want a refusal for %q, got %v", cause, err)
+		}
+	}
+}
+
+func TestBackupOfADamagedStateKeepsTheLastGoodOne(t *testing.T) {
+	log := newCallLog(t)
+	backup := log.backUp(t)
+	log.grow(t)
+	log.Close()
+	alterFile(t, log.Path(), fileDamage["a flipped record"])
+	state, err := checkpoint.OpenExisting(t.Context(), log.Path())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer state.Close()
+	if err := state.Backup(t.Context(), backup); err == nil || !strings.Contains(err.Error(), log.Path()+" is damaged") {
+		t.Errorf("got %v", err)
+	}
+	if got := callsIn(t, backup); got != 10 {
+		t.Errorf("the backup holds %d calls, want 10", got)
+	}
+}
+
+func TestRestoreOverASoundState(t *testing.T) {
+	log := newCallLog(t)
+	backup := log.backUp(t)
+	log.grow(t)
+	if _, err := checkpoint.Restore(t.Context(), backup, log.Path(), true); !errors.Is(err, checkpoint.ErrInUse) {
+		t.Fatalf("while the state is open: %v", err)
+	}
+	log.grow(t)
+	log.Close()
+	if _, err := checkpoint.Restore(t.Context(), backup, log.Path(), false); !errors.Is(err, checkpoint.ErrPrecious) {
+		t.Fatalf("without replace: %v", err)
+	}
+	kept, err := checkpoint.Restore(t.Context(), backup, log.Path(), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if now, before := callsIn(t, log.Path()), callsIn(t, kept); now != 10 || before != 30 {
+		t.Errorf("the state holds %d calls and the kept one %d; want 10 and 30", now, before)
+	}
+}
+
+func TestRestoreAndDamage(t *testing.T) {
+	for name, damage := range fileDamage {
+		t.Run(name+" in the state", func(t *testing.T) {
+			log := newCallLog(t)
+			backup := log.backUp(t)
+			log.Close()
+			alterFile(t, log.Path(), damage)
+			kept, err := checkpoint.Restore(t.Context(), backup, log.Path(), false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if _, err := os.Stat(kept); err != nil || callsIn(t, log.Path()) != 10 {
+				t.Errorf("want 10 calls back and the damaged file kept: %v", err)
+			}
+		})
+		t.Run(name+" in the backup", func(t *testing.T) {
+			log := newCallLog(t)
+			backup := log.backUp(t)
+			log.grow(t)
+			log.Close()
+			alterFile(t, backup, damage)
+			if _, err := checkpoint.Restore(t.Context(), backup, log.Path(), true); err == nil || callsIn(t, log.Path()) != 20 {
+				t.Errorf("want an error and the state untouched: %v", err)
+			}
+		})
+	}
+}

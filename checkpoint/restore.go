@@ -1,0 +1,152 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/mattn/go-sqlite3"
+)
+
+// Restore makes a backup the state at path. A state that is there already is
+// kept under the name returned; if it is sound, it gives way only with replace.
+func Restore(ctx context.Context, backup, path string, replace bool) (kept string, err error) {
+	if _, _, err := identifyBackup(backup); err != nil {
+		return "", fmt.Errorf("%w: %w: name a file that `odysync backup` wrote", ErrUnusable, err)
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", fmt.Errorf("create the state's folder: %w", err)
+	}
+	folder, err := os.MkdirTemp(filepath.Dir(path), ".restore-")
+	if err != nil {
+		return "", fmt.Errorf("write beside the state: %w", err)
+	}
+	defer os.RemoveAll(folder)
+	staged := filepath.Join(folder, filepath.Base(backup))
+	if err := stage(ctx, backup, staged); err != nil {
+		return "", fmt.Errorf("the backup %s cannot be restored: %w", backup, err)
+	}
+
+	kept = path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000Z")
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return "", swap(staged, path, kept)
+	}
+	return kept, (&State{path: path}).overwrite(ctx, staged, kept, replace)
+}
+
+// stage copies a backup, brings it up to this release's format and checks it.
+func stage(ctx context.Context, backup, staged string) error {
+	from, err := os.Open(backup)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.OpenFile(staged, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	if err := errors.Join(err, to.Sync(), to.Close()); err != nil {
+		return err
+	}
+	s, err := OpenExisting(ctx, staged)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.Verify(ctx), s.Close())
+}
+
+// overwrite replaces a state under SQLite's exclusive lock, which cannot be
+// had while any other process has the file open, even an idle one.
+func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool) error {
+	s.reader = connectWith(s.path, "mode=rw&_busy_timeout=1000&_locking_mode=EXCLUSIVE&_synchronous=FULL")
+	s.reader.SetMaxOpenConns(1)
+	defer s.reader.Close()
+	_, err := s.reader.Exec(`BEGIN EXCLUSIVE; COMMIT`)
+	if err == nil {
+		if _, err := s.formatVersion(ctx, math.MaxInt); err != nil && !isDamage(err) {
+			return err
+		}
+		err = s.Verify(ctx)
+	}
+	switch {
+	case isDamage(err):
+		// SQLite cannot be trusted to copy it. It is closed first, while the names of its side files are still its own.
+		_ = s.reader.Close()
+		return swap(staged, s.path, kept)
+	case err != nil:
+		return s.explain(err)
+	case !replace:
+		return fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrPrecious, s.path)
+	}
+	if err := os.WriteFile(kept, nil, 0o600); err != nil {
+		return err
+	}
+	if err := s.copyTo(ctx, s.reader, kept); err != nil {
+		return errors.Join(err, os.Remove(kept))
+	}
+	if err := errors.Join(syncFile(kept), syncFile(filepath.Dir(kept))); err != nil {
+		return err
+	}
+	source := connect(staged, "")
+	defer source.Close()
+	return s.explain(copyPages(ctx, s.reader, source))
+}
+
+func isDamage(err error) bool {
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	return failure.Code == sqlite3.ErrCorrupt || failure.Code == sqlite3.ErrNotADB || errors.Is(err, errDamaged)
+}
+
+// swap moves what is at path aside, side files included, and puts staged there.
+func swap(staged, path, kept string) error {
+	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
+		if err := os.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := os.Rename(staged, path); err != nil {
+		return err
+	}
+	return syncFile(filepath.Dir(path))
+}
+
+// copyPages replaces all of one database with another, in one transaction.
+func copyPages(ctx context.Context, to, from *sqlx.DB) error {
+	return withConn(ctx, to, func(to *sqlite3.SQLiteConn) error {
+		return withConn(ctx, from, func(from *sqlite3.SQLiteConn) error {
+			backup, err := to.Backup("main", from, "main")
+			if err != nil {
+				return err
+			}
+			done, err := backup.Step(-1)
+			if err == nil && !done {
+				err = sqlite3.Error{Code: sqlite3.ErrBusy}
+			}
+			return cmp.Or(err, backup.Finish())
+		})
+	})
+}
+
+func withConn(ctx context.Context, db *sqlx.DB, use func(*sqlite3.SQLiteConn) error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Raw(func(raw any) error { return use(raw.(*sqlite3.SQLiteConn)) })
+}
