@@ -1,0 +1,102 @@
+package rows
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/nyaruka/phonenumbers"
+	"golang.org/x/text/unicode/norm"
+)
+
+var (
+	exponent   = regexp.MustCompile(`^[+-]?\d([.,]\d+[eE]\+?|[eE]\+)\d{1,2}$`)
+	wholeFloat = regexp.MustCompile(`^(\+?\d{7,})[.,]00?$`)
+	bareNumber = regexp.MustCompile(`^[+-]?[\d.,]*\d$`)
+)
+
+// Identifier returns a cell that names something, unless a spreadsheet has
+// rounded it to a form such as 1.41556E+10.
+func Identifier(cell string) (string, error) {
+	if strings.ContainsAny(cell, "eE") && exponent.MatchString(cell) {
+		return "", errors.New("was rounded by a spreadsheet into scientific notation (E+), so digits are lost: " +
+			"format the column as text and fill it again from the source")
+	}
+	return cell, nil
+}
+
+// Key returns a key of the user's own, unless it is a bare number.
+func Key(cell string) (string, error) {
+	if bareNumber.MatchString(cell) || exponent.MatchString(cell) {
+		return "", errors.New("is a bare number, which another list will use again: say what it counts, as in invoice-1042")
+	}
+	return cell, nil
+}
+
+// Digits undoes what typing, pasting and spreadsheets do to a number that is
+// really text: wide digits, invisible marks, a guarding ' or ="…", a closing ".0".
+func Digits(cell string) (string, error) {
+	cell = strings.Map(func(r rune) rune {
+		switch {
+		case r < unicode.MaxASCII:
+			return r
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		case unicode.Is(unicode.Pd, r), r == '\u2212':
+			return '-'
+		}
+		return r
+	}, norm.NFKC.String(cell))
+	cell = strings.Trim(cell, `'="‘’ `)
+	if strings.HasSuffix(cell, "0") {
+		cell = wholeFloat.ReplaceAllString(cell, "$1")
+	}
+	return Identifier(cell)
+}
+
+// Region returns the two-letter code of a country that has phone numbers.
+func Region(code string) (string, error) {
+	code = strings.ToUpper(strings.TrimSpace(code))
+	if code == "UK" {
+		code = "GB"
+	}
+	if code != "" && phonenumbers.GetCountryCodeForRegion(code) == 0 {
+		return "", fmt.Errorf("%q is not a country code: use two letters, such as US, GB or NG", code)
+	}
+	return code, nil
+}
+
+// Phone returns a phone number in E.164 form. One without a country code is read
+// as dialled in region, and is an error if region is empty.
+func Phone(cell, region string) (string, error) {
+	text, err := Digits(cell)
+	if err != nil {
+		return "", err
+	}
+	text = strings.TrimPrefix(strings.ToLower(text), "tel:")
+	// The library would dial letters as keys, and drop an extension or a second number.
+	if strings.HasPrefix(text, "-") || strings.ContainsFunc(text, notInPhoneNumber) {
+		return "", errors.New("is not one phone number: remove any letters, extension or second number")
+	}
+	national := !strings.HasPrefix(strings.TrimLeft(text, "([ "), "+")
+	if national && region == "" {
+		return "", errors.New("has no country code: start it with +, or name the country with --region, as in --region US")
+	}
+	number, err := phonenumbers.Parse(text, region)
+	if national && (err != nil || !phonenumbers.IsValidNumber(number)) {
+		abroad, err := phonenumbers.Parse("+"+strings.TrimPrefix(text, "00"), "")
+		if err == nil && phonenumbers.IsValidNumber(abroad) {
+			return "", fmt.Errorf("is no number in %s, but looks like a foreign one that lost its +: write it with + and the country code", region)
+		}
+	}
+	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		return "", errors.New("has too few or too many digits for its country, or an unknown country code: check it against the source")
+	}
+	return phonenumbers.Format(number, phonenumbers.E164), nil
+}
+
+func notInPhoneNumber(r rune) bool {
+	return !unicode.IsDigit(r) && !strings.ContainsRune("+-. ()[]/", r)
+}
