@@ -1,0 +1,171 @@
+// Package folder is every file destination: a Format in a Store, with a folder
+// for each run.
+//
+// Its rule is an order. A marker that says the run is unfinished comes first,
+// then the data, then the manifest, in one step; then the marker goes. A run
+// that has a marker and is not the manifest's never happened, and is cleared
+// away before the next one.
+package folder
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"odysync/sink"
+)
+
+// ManifestName is the manifest's name, at the top and in each run's folder.
+const ManifestName = "manifest.json"
+
+const (
+	filesAtOnce = 4
+	// abandonWithin bounds the clearing up after a failure; the next run does the rest.
+	abandonWithin = time.Second
+)
+
+// Store keeps files under names with slashes in them.
+type Store interface {
+	// Check refuses a store that holds something of the user's in a place that we would write.
+	Check() error
+	// Lock keeps other writers out, where the store can.
+	Lock() (unlock func(), err error)
+	// Read returns a small file, or an error that matches fs.ErrNotExist.
+	Read(ctx context.Context, name string) ([]byte, error)
+	// List names the files and folders at the top.
+	List(ctx context.Context) ([]string, error)
+	// Put stores what fill writes. The name appears only once the file is whole.
+	Put(ctx context.Context, name string, fill func(io.Writer) error) error
+	// Commit makes run the newest in one step, after all of its files are
+	// durable, provided that the manifest still reads as old (nil for none).
+	Commit(ctx context.Context, run string, old, manifest []byte) error
+	// Remove removes a file, or a folder with all that was begun in it.
+	Remove(ctx context.Context, name string) error
+}
+
+// Format plans the files that hold a publication's snapshot.
+type Format func(p *sink.Publication) ([]File, error)
+
+// File is one file of a run.
+type File struct {
+	Name   string
+	Entry  *sink.Entry // where the manifest describes it
+	Packed bool        // the format compresses it already
+	Write  func(ctx context.Context, w io.Writer) error
+}
+
+// Sink is a file destination.
+type Sink struct {
+	Name     string
+	Store    Store
+	Format   Format
+	Compress Compression
+	Changes  bool
+	Keep     int // 0 keeps every run
+}
+
+func (s *Sink) String() string { return s.Name }
+
+// Last implements sink.Sink.
+func (s *Sink) Last(ctx context.Context) (*sink.Manifest, error) {
+	manifest, _, err := s.readManifest(ctx, ManifestName)
+	return manifest, err
+}
+
+func (s *Sink) readManifest(ctx context.Context, name string) (*sink.Manifest, []byte, error) {
+	data, err := s.Store.Read(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	manifest, err := sink.ParseManifest(data)
+	return manifest, data, err
+}
+
+// Check implements sink.Sink.
+func (s *Sink) Check(_ context.Context, p *sink.Publication) error {
+	_, err := s.Format(p)
+	return errors.Join(err, s.Store.Check())
+}
+
+// Write implements sink.Sink.
+func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
+	unlock, err := s.Store.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	last, old, err := s.readManifest(ctx, ManifestName)
+	if err != nil {
+		return err
+	}
+	if !last.SameRun(p.Last) {
+		return sink.ErrOvertaken
+	}
+	if err := s.clearUnfinished(ctx, p); err != nil {
+		return err
+	}
+	run := p.Manifest.Run
+	manifest, err := s.writeRun(ctx, p)
+	if err != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abandonWithin)
+		defer cancel()
+		_ = s.discard(ctx, run) // its marker stays if this fails
+		return err
+	}
+	// A commit that reports a failure may have happened, so its files must stay.
+	if err := s.Store.Commit(ctx, run, old, manifest); err != nil {
+		return err
+	}
+	if err := errors.Join(s.Store.Remove(ctx, markerPrefix+run), s.prune(ctx, p)); err != nil {
+		p.Notes = append(p.Notes, "the run is whole, but tidying up after it failed: "+err.Error())
+	}
+	return nil
+}
+
+func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest []byte, err error) {
+	files, err := s.Format(p)
+	if err != nil {
+		return nil, err
+	}
+	run := p.Manifest.Run
+	if err := s.markUnfinished(ctx, run, p); err != nil {
+		return nil, err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(filesAtOnce)
+	for _, file := range files {
+		group.Go(func() (err error) {
+			file.Entry.File, file.Entry.SHA256, err = s.putFile(groupCtx, run, file)
+			return err
+		})
+	}
+	if s.Changes {
+		for _, stream := range p.Streams {
+			file := changeFeed(p, stream)
+			group.Go(func() (err error) {
+				file.Entry.Changes, file.Entry.ChangesSHA256, err = s.putFile(groupCtx, run, file)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if manifest, err = p.Manifest.Encode(); err != nil {
+		return nil, err
+	}
+	return manifest, s.putBytes(ctx, run+"/"+ManifestName, manifest)
+}
+
+func (s *Sink) putBytes(ctx context.Context, name string, data []byte) error {
+	return s.Store.Put(ctx, name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}

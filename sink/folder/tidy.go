@@ -1,0 +1,106 @@
+package folder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"odysync/sink"
+)
+
+// A marker is named for its run, and holds the id of the state that wrote it.
+const markerPrefix = ".unfinished-"
+
+// runName keeps pruning, and a mangled marker, away from anything but a run's folder.
+var runName = regexp.MustCompile(`^\d{8}T\d{6}Z-[0-9a-z]+$`)
+
+func (s *Sink) markUnfinished(ctx context.Context, run string, p *sink.Publication) error {
+	return s.putBytes(ctx, markerPrefix+run, []byte(p.Manifest.State))
+}
+
+func (s *Sink) discard(ctx context.Context, run string) error {
+	if err := s.Store.Remove(ctx, run); err != nil {
+		return err
+	}
+	return s.Store.Remove(ctx, markerPrefix+run)
+}
+
+// clearUnfinished removes what killed runs left. Another state's stays: that
+// run may still be under way, and may hold calls that this state never saw.
+func (s *Sink) clearUnfinished(ctx context.Context, p *sink.Publication) error {
+	names, err := s.Store.List(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		run, marked := strings.CutPrefix(name, markerPrefix)
+		if !marked || !runName.MatchString(run) {
+			continue
+		}
+		owner, err := s.Store.Read(ctx, name)
+		switch {
+		case err != nil:
+		case p.Last != nil && run == p.Last.Run:
+			err = s.Store.Remove(ctx, name)
+		case string(owner) == p.Manifest.State:
+			err = s.discard(ctx, run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prune removes this state's runs beyond the newest s.Keep. A restored state
+// does not know the runs after its backup, and leaves them too.
+func (s *Sink) prune(ctx context.Context, p *sink.Publication) error {
+	if s.Keep <= 0 {
+		return nil
+	}
+	older, err := s.olderRuns(ctx, p)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(older, func(a, b *sink.Manifest) int {
+		return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Run, a.Run))
+	})
+	for _, run := range older[min(s.Keep-1, len(older)):] {
+		// Marked first, so that a kill leaves no half of a run for good.
+		if err := s.markUnfinished(ctx, run.Run, p); err != nil {
+			return err
+		}
+		if err := s.discard(ctx, run.Run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sink) olderRuns(ctx context.Context, p *sink.Publication) (runs []*sink.Manifest, err error) {
+	names, err := s.Store.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if !runName.MatchString(name) || name == p.Manifest.Run {
+			continue
+		}
+		run, _, err := s.readManifest(ctx, name+"/"+ManifestName)
+		if err != nil && !errors.Is(err, sink.ErrSettings) {
+			return nil, err
+		}
+		if run == nil || run.Run != name {
+			continue
+		}
+		if _, known, err := p.Version(ctx, run); err != nil {
+			return nil, err
+		} else if known {
+			runs = append(runs, run)
+		}
+	}
+	return runs, nil
+}

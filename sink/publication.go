@@ -1,0 +1,122 @@
+package sink
+
+import (
+	"context"
+	"slices"
+
+	"odysync/checkpoint"
+	"odysync/sink/redact"
+	"odysync/sink/table"
+)
+
+// Publication is one run on its way to one destination. All the data that it
+// hands out is redacted, and valid only during the call that gives it.
+type Publication struct {
+	*source
+	Manifest  *Manifest
+	Last      *Manifest          // what the destination holds; nil if nothing
+	Since     checkpoint.Version // the version of Last; 0 on a first run or a take-over
+	TakesOver bool               // Last is not this state's
+	Notes     []string
+}
+
+// RulesChanged reports whether the destination holds a stream under other redaction rules.
+func (p *Publication) RulesChanged(stream string) bool {
+	return p.Last != nil && p.rules.Differ(p.Last.Redaction, stream)
+}
+
+// source is what all the destinations of a run share.
+type source struct {
+	state    *checkpoint.State
+	snapshot *checkpoint.Snapshot
+	rules    redact.Rules
+	layouts  map[string]func() (table.Layout, error)
+
+	// Streams names those that the state holds.
+	Streams []string
+}
+
+func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoint.Snapshot, o Options) (s *source, err error) {
+	s = &source{state: state, snapshot: snapshot, layouts: map[string]func() (table.Layout, error){}}
+	for _, stream := range snapshot.Streams {
+		s.layouts[stream.Name] = s.layoutOnce(ctx, stream.Name)
+		if stream.Coverage != checkpoint.Skipped {
+			s.Streams = append(s.Streams, stream.Name)
+		}
+	}
+	if len(s.Streams) == 0 {
+		return nil, Refuse("the state %s holds nothing to publish: run `odysync fetch` first", state.Path())
+	}
+	s.rules, err = s.resolveRules(ctx, o)
+	return s, err
+}
+
+// StatePath is where the state file is.
+func (s *source) StatePath() string { return s.state.Path() }
+
+// Version is what a run published, if it was this state's.
+func (s *source) Version(ctx context.Context, run *Manifest) (version checkpoint.Version, known bool, err error) {
+	if run.State != s.state.ID() {
+		return 0, false, nil
+	}
+	return s.state.Mark(ctx, run.Run)
+}
+
+// Records visits a stream's live records.
+func (s *source) Records(ctx context.Context, stream string, visit func(checkpoint.Record) error) error {
+	redactor := s.rules.Stream(stream).Redactor()
+	return s.snapshot.Records(ctx, stream, func(r checkpoint.Record) error {
+		r.JSON = redactor.Apply(r.JSON)
+		return visit(r)
+	})
+}
+
+// Changes visits what turns the destination's last snapshot of a stream into this one.
+func (p *Publication) Changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
+	// Under new rules any record may read differently, so all are sent again.
+	resend := p.Since > 0 && p.RulesChanged(stream)
+	redactor := p.rules.Stream(stream).Redactor()
+	err := p.snapshot.Changes(ctx, stream, p.Since, func(c checkpoint.Change) error {
+		if c.Op == checkpoint.Gone || resend && c.Op == checkpoint.Changed {
+			return nil
+		}
+		c.JSON = redactor.Apply(c.JSON)
+		return visit(c)
+	})
+	if err != nil || !resend {
+		return err
+	}
+	return p.Records(ctx, stream, func(r checkpoint.Record) error {
+		return visit(checkpoint.Change{Record: r, Op: checkpoint.Changed})
+	})
+}
+
+// Rows visits a table's live rows.
+func (s *source) Rows(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
+	split := s.splitter(t, visit)
+	return s.snapshot.Records(ctx, t.Stream, func(r checkpoint.Record) error { return split(checkpoint.Change{Record: r}) })
+}
+
+// RowsSince visits the rows that were added, changed or deleted after a version.
+func (s *source) RowsSince(ctx context.Context, t *table.Table, since checkpoint.Version, visit func(table.Row) error) error {
+	return s.snapshot.Changes(ctx, t.Stream, since, s.splitter(t, visit))
+}
+
+// splitter turns records into a table's rows. Items get their ids before they
+// are redacted, so that new rules replace a stored row and add none beside it.
+func (s *source) splitter(t *table.Table, visit func(table.Row) error) func(checkpoint.Change) error {
+	redactor, key := Scope(s.rules, t).Redactor(), slices.Clone(t.Keys())
+	return func(c checkpoint.Change) error {
+		if !t.OfItems() {
+			key[0] = c.ID
+			return visit(table.Row{Key: key, JSON: redactor.Apply(c.JSON), DeletedAt: c.DeletedAt})
+		}
+		for id, item := range t.Items(c.JSON) {
+			key[0], key[1] = id, c.ID
+			if err := visit(table.Row{Key: key, JSON: redactor.Apply(item), DeletedAt: c.DeletedAt}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,98 @@
+// Package redact drops and hashes fields on their way to a destination.
+//
+// Its rule: a path reaches every place that it could mean, through arrays,
+// repeated keys, escaped keys and keys with dots in them. What no path reaches
+// keeps its bytes.
+package redact
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+// Rules are the paths that a run dropped and hashed, each starting with its
+// stream. A path into a thread starts with "threads.thread". The JSON form goes
+// into manifests, and is enough to tell whether two runs had the same rules.
+type Rules struct {
+	Drop     []string `json:"drop,omitempty"`
+	Hash     []string `json:"hash,omitempty"`
+	KeyCheck string   `json:"key_check,omitempty"` // changes when the key does
+
+	key []byte
+}
+
+// New makes rules from full paths.
+func New(drop, hash []string, key []byte) Rules {
+	r := Rules{Drop: slices.Compact(slices.Sorted(slices.Values(drop))), Hash: slices.Compact(slices.Sorted(slices.Values(hash))), key: key}
+	if len(hash) > 0 {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte("odysync key check"))
+		r.KeyCheck = hex.EncodeToString(mac.Sum(nil)[:4])
+	}
+	return r
+}
+
+// Differ reports whether other would publish a stream's records differently.
+func (r Rules) Differ(other Rules, stream string) bool {
+	within := func(paths []string) []string {
+		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !strings.HasPrefix(path, stream+".") })
+	}
+	hash := within(r.Hash)
+	return !slices.Equal(within(r.Drop), within(other.Drop)) || !slices.Equal(hash, within(other.Hash)) ||
+		len(hash) > 0 && r.KeyCheck != other.KeyCheck
+}
+
+// After is what remains to be done to JSON that went through earlier: nothing is hashed twice.
+func (r Rules) After(earlier Rules) Rules {
+	r.Hash = slices.DeleteFunc(slices.Clone(r.Hash), func(path string) bool { return slices.Contains(earlier.Hash, path) })
+	return r
+}
+
+// Stream is the scope of a stream's records.
+func (r Rules) Stream(name string) Scope {
+	root := &node{}
+	for _, path := range r.Hash {
+		root.grow(path).hash = true
+	}
+	for _, path := range r.Drop {
+		root.grow(path).drop = true
+	}
+	// What a thread has lost has the shape of the thread, and the same secrets.
+	if threads := root.fields["threads"]; threads != nil {
+		threads.fields["earlier"] = threads.fields["thread"]
+	}
+	return Scope{node: root.fields[name], key: r.key}
+}
+
+type node struct {
+	drop, hash bool
+	fields     map[string]*node
+}
+
+func (n *node) grow(path string) *node {
+	for key := range strings.SplitSeq(path, ".") {
+		if n.fields == nil {
+			n.fields = map[string]*node{}
+		}
+		if n.fields[key] == nil {
+			n.fields[key] = &node{}
+		}
+		n = n.fields[key]
+	}
+	return n
+}
+
+// field is the node of a key, which takes several steps if it has dots in it.
+func (n *node) field(key []byte) *node {
+	for n != nil {
+		dot := slices.Index(key, '.')
+		if dot < 0 {
+			return n.fields[string(key)]
+		}
+		n, key = n.fields[string(key[:dot])], key[dot+1:]
+	}
+	return nil
+}

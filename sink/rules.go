@@ -1,0 +1,108 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"odysync/checkpoint"
+	"odysync/sink/redact"
+	"odysync/sink/table"
+)
+
+// CheckRules refuses what is wrong with --drop and --hash whatever the state
+// holds, so that a command can do so before it fetches.
+func (o Options) CheckRules() error {
+	if len(o.Hash) > 0 && len(o.HashKey) == 0 {
+		return Refuse("--hash needs a secret key, or anyone could reverse the hashes by guessing: set ODYSYNC_HASH_KEY")
+	}
+	for _, path := range slices.Concat(o.Drop, o.Hash) {
+		name, field := splitPath(path)
+		switch {
+		case field == "" || !slices.Contains(checkpoint.StreamNames[:], name) && !strings.HasPrefix(name, "thread_"):
+			return Refuse("the path %q must be a stream (%s) or a table such as thread_messages, then a dot and a field, as in contacts.email",
+				path, strings.Join(checkpoint.StreamNames[:], ", "))
+		case field == table.IDColumn:
+			return refuseKey(name)
+		}
+	}
+	return nil
+}
+
+func refuseKey(name string) error {
+	return Refuse("%s.id is the key of its rows, and cannot be dropped or hashed", name)
+}
+
+// splitPath passes over "[]", since a path reaches into arrays anyway.
+func splitPath(path string) (name, field string) {
+	name, field, _ = strings.Cut(strings.NewReplacer("[]", "", "[*]", "").Replace(strings.TrimSpace(path)), ".")
+	return name, field
+}
+
+func (s *source) resolveRules(ctx context.Context, o Options) (redact.Rules, error) {
+	if err := o.CheckRules(); err != nil {
+		return redact.Rules{}, err
+	}
+	var full []string
+	for _, path := range slices.Concat(o.Drop, o.Hash) {
+		resolved, err := s.resolvePath(path)
+		if err != nil {
+			return redact.Rules{}, err
+		}
+		if err := s.requireMatch(ctx, path, resolved); err != nil {
+			return redact.Rules{}, err
+		}
+		full = append(full, resolved)
+	}
+	return redact.New(full[:len(o.Drop)], full[len(o.Drop):], o.HashKey), nil
+}
+
+// resolvePath gives every way of writing a path into a thread one spelling,
+// so that it reaches the threads record and the tables of items alike.
+func (s *source) resolvePath(path string) (string, error) {
+	name, field := splitPath(path)
+	if name == "threads" {
+		if first, _, _ := strings.Cut(field, "."); first == "thread" || first == "earlier" {
+			return "threads.thread" + strings.TrimPrefix(field, first), nil
+		}
+		return "threads.thread." + field, nil
+	}
+	if !strings.HasPrefix(name, "thread_") {
+		return name + "." + field, nil
+	}
+	layout, err := s.layouts["threads"]()
+	if err != nil {
+		return "", err
+	}
+	for _, t := range layout {
+		if t.Name == name {
+			return strings.TrimSuffix("threads.thread."+t.Array, ".") + "." + field, nil
+		}
+	}
+	return "", refuseUnmatched(path)
+}
+
+// requireMatch looks at deleted records too: databases still hold them.
+func (s *source) requireMatch(ctx context.Context, path, resolved string) error {
+	stream, _ := splitPath(resolved)
+	probe, found := redact.New([]string{resolved}, nil, nil).Stream(stream).Redactor(), errors.New("found")
+	err := s.snapshot.Changes(ctx, stream, 0, func(c checkpoint.Change) error {
+		if probe.Apply(c.JSON); probe.Matches > 0 {
+			return found
+		}
+		return nil
+	})
+	switch {
+	case errors.Is(err, found):
+		return nil
+	case err == nil:
+		return refuseUnmatched(path)
+	}
+	return err
+}
+
+func refuseUnmatched(path string) error {
+	return Refuse("the path %q matches no field of any record, and a typo would leak the field that was meant: "+
+		"check its spelling and capitals, or remove it from --drop and --hash", path)
+}

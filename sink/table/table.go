@@ -1,0 +1,225 @@
+// Package table owns the column layout that every tabular destination shares.
+//
+// Its rule: a layout only grows. A column keeps its name and its place for
+// good, and its type changes only to one that holds every value seen so far.
+package table
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"odysync/sink/rawjson"
+)
+
+const (
+	// maxColumns leaves room under PostgreSQL's 1,600 and SQLite's 2,000.
+	maxColumns = 1000
+	// maxName is PostgreSQL's limit, in bytes.
+	maxName = 63
+)
+
+// The columns that are ours, and no field's.
+const (
+	IDColumn           = "id"
+	ConversationColumn = "conversation_id"
+	RestColumn         = "_more"
+	RawColumn          = "_raw"
+	DeletedColumn      = "_deleted_at"
+)
+
+// Table is the layout of a stream, or of one array in the threads.
+// Its JSON form is stored in states and in databases.
+type Table struct {
+	Name    string   `json:"name"`
+	Stream  string   `json:"stream"`
+	Array   string   `json:"array,omitempty"` // the array's key; none if the thread itself is the array
+	Columns []Column `json:"columns"`         // they follow the key columns
+
+	fields map[string]int
+	names  map[string]bool
+}
+
+// Column is where one top-level field goes.
+type Column struct {
+	Name  string `json:"name"`
+	Field string `json:"field"`
+	Type  Type   `json:"type"`
+	// Long is set once an integer has more digits than a Number could keep.
+	Long bool `json:"long,omitempty"`
+	// Rest marks the column that gathers whatever has no column of its own.
+	Rest bool `json:"rest,omitempty"`
+	// Retired marks a column that kept an old type for the sake of a user's
+	// view. It takes those of its field's values that still fit.
+	Retired bool `json:"retired,omitempty"`
+}
+
+// Row is a record, or an item of a thread. It is valid only during the call that gives it.
+type Row struct {
+	Key       []string // a value for each of the table's Keys
+	JSON      []byte
+	DeletedAt time.Time
+}
+
+// OfItems reports whether the rows are the items of threads.
+func (t *Table) OfItems() bool { return t.Name != t.Stream }
+
+// Keys names the text columns that come first and identify a row.
+func (t *Table) Keys() []string {
+	if t.OfItems() {
+		return []string{IDColumn, ConversationColumn}
+	}
+	return []string{IDColumn}
+}
+
+// Clone returns a copy that can be changed.
+func (t *Table) Clone() *Table {
+	return &Table{Name: t.Name, Stream: t.Stream, Array: t.Array, Columns: slices.Clone(t.Columns)}
+}
+
+// observe makes room for a record's fields.
+func (t *Table) observe(record []byte) {
+	t.index()
+	if rawjson.Kind(record) != '{' {
+		t.addRest()
+	}
+	at := -1
+	for key, value := range rawjson.Members(record) {
+		field := rawjson.Text(key)
+		if isID(field, value) {
+			continue
+		}
+		if at = t.find(field, at+1); at < 0 {
+			at = t.add(string(field), string(field))
+		}
+		if c := &t.Columns[at]; c.Type != Text && !c.Rest {
+			c.observe(value)
+		}
+	}
+}
+
+func (c *Column) observe(value []byte) {
+	seen := TypeOf(value)
+	if seen == Integer && len(value) > 15 {
+		c.Long = true
+	}
+	if c.Type == Empty && (seen == Integer || seen == Number) && isLabel(c.Field) {
+		seen = Text
+	}
+	c.widen(seen)
+}
+
+func (c *Column) widen(to Type) {
+	if c.Type = c.Type.Widen(to); c.Type == Number && c.Long {
+		c.Type = Text
+	}
+}
+
+// isID reports whether a field is already in the id column.
+func isID(field, value []byte) bool {
+	if string(field) != IDColumn {
+		return false
+	}
+	kind := rawjson.Kind(value)
+	return kind == '"' || kind == '0' || kind == 'n'
+}
+
+// Adopt makes room for the columns of another layout of the same table.
+func (t *Table) Adopt(other *Table) {
+	t.index()
+	for _, theirs := range other.Columns {
+		if theirs.Rest {
+			t.addRest()
+			continue
+		}
+		at := t.find([]byte(theirs.Field), 0)
+		if at < 0 {
+			at = t.add(theirs.Field, theirs.Name)
+		}
+		if ours := &t.Columns[at]; !ours.Rest {
+			ours.Long = ours.Long || theirs.Long
+			ours.widen(theirs.Type)
+		}
+	}
+}
+
+// Retire adds a column that goes on holding the field of old in its old type.
+func (t *Table) Retire(old Column) Column {
+	t.index()
+	old.Name, old.Retired = uniqueName(old.Name+"_as_"+string(old.Type.Written()), t.names), true
+	t.Columns = append(t.Columns, old)
+	return old
+}
+
+func (t *Table) index() {
+	if t.fields != nil {
+		return
+	}
+	t.fields, t.names = map[string]int{}, map[string]bool{}
+	postgresOwn := []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
+	for _, name := range slices.Concat(t.Keys(), []string{RestColumn, RawColumn, DeletedColumn}, postgresOwn) {
+		t.names[name] = true
+	}
+	for i, c := range t.Columns {
+		t.names[strings.ToLower(c.Name)] = true
+		if !c.Rest && !c.Retired {
+			t.fields[c.Field] = i
+		}
+	}
+}
+
+// find is the column of a field, or -1. Records mostly list their fields in
+// one order, so a guess saves the hashing.
+func (t *Table) find(field []byte, guess int) int {
+	if guess < len(t.Columns) {
+		if c := &t.Columns[guess]; c.Field == string(field) && !c.Rest && !c.Retired {
+			return guess
+		}
+	}
+	if at, ok := t.fields[string(field)]; ok {
+		return at
+	}
+	return -1
+}
+
+func (t *Table) add(field, name string) int {
+	if len(t.Columns) >= maxColumns {
+		return t.addRest()
+	}
+	name = strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, name))
+	t.fields[field] = len(t.Columns)
+	t.Columns = append(t.Columns, Column{Name: uniqueName(name, t.names), Field: field})
+	return len(t.Columns) - 1
+}
+
+func (t *Table) addRest() int {
+	for at := len(t.Columns) - 1; at >= 0; at-- {
+		if t.Columns[at].Rest {
+			return at
+		}
+	}
+	t.Columns = append(t.Columns, Column{Name: RestColumn, Type: JSON, Rest: true})
+	return len(t.Columns) - 1
+}
+
+// uniqueName claims the name nearest to wish that fits every destination.
+// Some of them ignore case, so taken holds names in lower case.
+func uniqueName(wish string, taken map[string]bool) string {
+	if wish == "" {
+		wish = "_"
+	}
+	for n, suffix := 2, ""; ; n, suffix = n+1, "_"+strconv.Itoa(n) {
+		name := strings.ToValidUTF8(wish[:min(len(wish), maxName-len(suffix))], "") + suffix
+		if folded := strings.ToLower(name); !taken[folded] {
+			taken[folded] = true
+			return name
+		}
+	}
+}
