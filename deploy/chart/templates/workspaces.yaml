@@ -2,8 +2,10 @@
 {{- range .Values.workspaces }}
 {{- $w := include "odysync.workspace" (dict "root" $ "entry" .) | fromJson }}
 {{- $job := dict "root" $ "w" $w }}
-{{- if hasKey $owners $w.claim }}
-{{- fail (printf "workspaces %s and %s would share the volume %s: give each its own name and stateClaim" (get $owners $w.claim) $w.name $w.claim) }}
+{{- if has $w.name (values $owners) }}
+{{- fail (printf "workspace %s is listed twice: give each its own name" $w.name) }}
+{{- else if hasKey $owners $w.claim }}
+{{- fail (printf "workspaces %s and %s would share the volume %s: give each its own stateClaim" (get $owners $w.claim) $w.name $w.claim) }}
 {{- end }}
 {{- $_ := set $owners $w.claim $w.name }}
 

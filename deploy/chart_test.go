@@ -1,0 +1,153 @@
+package deploy_test
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	jobPath       = "spec.jobTemplate.spec"
+	podPath       = jobPath + ".template.spec"
+	containerPath = podPath + ".containers.0"
+)
+
+func helmTemplate(t *testing.T, values string) *exec.Cmd {
+	t.Helper()
+	need(t, "helm")
+	return exec.Command("helm", "template", "ody", "chart", "--values", writeFile(t, t.TempDir(), "values.yaml", values))
+}
+
+// render returns the chart's objects by "Kind/name".
+func render(t *testing.T, values string) map[string]gjson.Result {
+	t.Helper()
+	objects := map[string]gjson.Result{}
+	for document := range strings.SplitSeq(output(t, helmTemplate(t, values)), "\n---\n") {
+		json, err := yaml.YAMLToJSON([]byte(document))
+		if err != nil {
+			t.Fatal(err)
+		}
+		object := gjson.ParseBytes(json)
+		objects[object.Get("kind").Str+"/"+object.Get("metadata.name").Str] = object
+	}
+	return objects
+}
+
+func workspaces(from, to int) string {
+	values := "workspaces:\n"
+	for i := from; i <= to; i++ {
+		values += fmt.Sprintf("  - name: client-%d\n", i)
+	}
+	return values
+}
+
+func argsOf(container gjson.Result) (args []string) {
+	for _, arg := range container.Get("args").Array() {
+		args = append(args, arg.Str)
+	}
+	return args
+}
+
+func durationFlag(t *testing.T, cronJob gjson.Result, name string) time.Duration {
+	t.Helper()
+	_, value, _ := strings.Cut(cronJob.Get(containerPath+`.args.#(%"--`+name+`=*")`).Str, "=")
+	duration, err := time.ParseDuration(value)
+	if err != nil {
+		t.Fatalf("--%s: %v", name, err)
+	}
+	return duration
+}
+
+func TestChartDeadlinesAgree(t *testing.T) {
+	for _, settings := range []string{"", "fetchMinutes: 1, publishMinutes: 1, retries: 0", "fetchMinutes: 1080, publishMinutes: 240, retries: 20"} {
+		objects := render(t, "defaults: {callsEveryMinutes: 5, "+settings+"}")
+		export, calls := objects["CronJob/ody-example-export"], objects["CronJob/ody-example-calls"]
+		deadline := func(cronJob gjson.Result, path string) time.Duration {
+			return time.Duration(cronJob.Get(path+".activeDeadlineSeconds").Int()) * time.Second
+		}
+		longest := func(cronJob gjson.Result) time.Duration {
+			return durationFlag(t, cronJob, "lock-wait") + durationFlag(t, cronJob, "max-duration")
+		}
+		for claim, holds := range map[string]bool{
+			"an export has time to publish":        longest(export) < deadline(export, podPath),
+			"a Job outlasts its Pod":               deadline(export, podPath) < deadline(export, jobPath),
+			"an export ends before the next":       deadline(export, jobPath) < 24*time.Hour,
+			"an export outwaits a calls fetch":     durationFlag(t, export, "lock-wait") > 2*durationFlag(t, calls, "max-duration"),
+			"a calls fetch outwaits an export":     durationFlag(t, calls, "lock-wait") >= deadline(export, jobPath),
+			"a calls fetch is not stopped waiting": longest(calls) < min(deadline(calls, podPath), deadline(calls, jobPath)),
+		} {
+			if !holds {
+				t.Errorf("with {%s}, it is not true that %s", settings, claim)
+			}
+		}
+	}
+}
+
+func TestChartStaggersStartsAndKeepsThemPut(t *testing.T) {
+	all, half := render(t, workspaces(1, 500)), render(t, workspaces(251, 500))
+	starts := map[string]int{}
+	for name, object := range all {
+		if schedule := object.Get("spec.schedule").Str; schedule != "" {
+			starts[schedule]++
+			if other, ok := half[name]; ok && other.Get("spec.schedule").Str != schedule {
+				t.Errorf("%s moves when other workspaces go", name)
+			}
+		}
+	}
+	for schedule, count := range starts {
+		if hour := strings.Fields(schedule)[1]; count > 15 || hour != "4" && hour != "5" {
+			t.Errorf("%d workspaces start at %q", count, schedule)
+		}
+	}
+	if len(starts) < 100 {
+		t.Errorf("500 workspaces use only %d of 120 minutes", len(starts))
+	}
+}
+
+func TestChartWorkspaceReplacesDefaults(t *testing.T) {
+	objects := render(t, `
+defaults: {callsEveryMinutes: 5, to: ["parquet:s3://lake/{workspace}"]}
+workspaces:
+  - {name: "007", keep: 0, callsEveryMinutes: 0, stateClaim: old, search: ['$(ODY_API_KEY), "x": y']}`)
+	args := argsOf(objects["CronJob/ody-007-export"].Get(containerPath))
+	want := []string{"export", "--to=parquet:s3://lake/007", `--search=$$(ODY_API_KEY), "x": y`}
+	if len(args) < 3 || !slices.Equal(args[:3], want) || strings.Contains(fmt.Sprint(args), "--keep") {
+		t.Errorf("args are %q", args)
+	}
+	for _, name := range []string{"CronJob/ody-007-calls", "PersistentVolumeClaim/ody-007"} {
+		if objects[name].Exists() {
+			t.Errorf("%s is rendered", name)
+		}
+	}
+}
+
+func TestChartCarriesTheAlertRules(t *testing.T) {
+	rule := render(t, "prometheusRule: {enabled: true}")["PrometheusRule/ody"]
+	if got := rule.Get("spec.groups.0.rules.0.alert").Str; got != "OdysyncNoGoodExport" {
+		t.Errorf("the first rule is %q", got)
+	}
+}
+
+func TestChartNamesWrongValues(t *testing.T) {
+	for values, want := range map[string]string{
+		"workspaces: [{name: a, fetchMinuts: 5}]":               "fetchMinuts",
+		"workspaces: [{name: Acme Inc}]":                        "/workspaces/0/name",
+		"workspaces: [{secret: a}]":                             "name",
+		"workspaces: []":                                        "/workspaces",
+		"workspaces: [{name: a}, {name: b, stateClaim: ody-a}]": "would share the volume",
+		"workspaces: [{name: a, stateClaim: x}, {name: a}]":     "listed twice",
+		"defaults: {startHour: 24}":                             "startHour",
+		"defaults: {to: ['postgres://u:hunter2@db/ody']}":       "PGPASSWORD",
+		"workspaces: [{name: " + strings.Repeat("a", 42) + "}]": "too long",
+	} {
+		if out, err := helmTemplate(t, values).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
+			t.Errorf("%s: want an error with %q, got %v: %.300s", values, want, err, out)
+		}
+	}
+}

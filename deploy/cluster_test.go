@@ -1,0 +1,189 @@
+package deploy_test
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// cluster is a real Kubernetes control plane on loopback. It has no kubelet, so the tests end Pods themselves.
+type cluster struct{ dir, kubeconfig string }
+
+func startCluster(t *testing.T) cluster {
+	need(t, "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm")
+	c := cluster{dir: t.TempDir()}
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	keyFile := writeFile(t, c.dir, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	etcd, peer, port, token := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t), rand.Text()
+	c.kubeconfig = writeFile(t, c.dir, "kubeconfig", fmt.Sprintf(`
+current-context: test
+contexts: [{name: test, context: {cluster: test, user: test}}]
+clusters: [{name: test, cluster: {server: "https://127.0.0.1:%s", certificate-authority: apiserver.crt}}]
+users: [{name: test, user: {token: %s}}]`, port, token))
+
+	c.serve(t, "etcd", "--data-dir=etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	c.serve(t, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+c.dir, "--secure-port="+port,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--token-auth-file="+writeFile(t, c.dir, "tokens", token+",test,test,system:masters"),
+		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile)
+	await(t, "the API server", func() bool { return c.command("kubectl", "get", "--raw=/readyz").Run() == nil })
+	c.serve(t, "kube-controller-manager", "--kubeconfig="+c.kubeconfig, "--secure-port=0", "--leader-elect=false", "--controllers=job,serviceaccount")
+	return c
+}
+
+func freePort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func (c cluster) serve(t *testing.T, program string, args ...string) {
+	var log strings.Builder
+	server := in(c.dir, program, args...)
+	server.Stderr = &log
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+		if t.Failed() {
+			t.Logf("%s: …%s", program, log.String()[max(log.Len()-1000, 0):])
+		}
+	})
+}
+
+// command gives a client nothing of the user's environment, so it can reach no other cluster.
+func (c cluster) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.kubeconfig, "PATH=" + os.Getenv("PATH")}
+	return cmd
+}
+
+// namespace both enforces the restricted level, for Pods, and warns of it, for CronJobs.
+type namespace struct {
+	cluster
+	name string
+}
+
+func (c cluster) namespace(t *testing.T, name string) namespace {
+	n := namespace{c, name}
+	n.kubectl(t, "create", "namespace", name)
+	n.kubectl(t, "label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted", "pod-security.kubernetes.io/warn=restricted")
+	await(t, "the service account", func() bool { return c.command("kubectl", "-n", name, "get", "serviceaccount", "default").Run() == nil })
+	return n
+}
+
+func (n namespace) kubectl(t *testing.T, args ...string) string {
+	t.Helper()
+	return output(t, n.command("kubectl", append(args, "--namespace", n.name, "--warnings-as-errors")...))
+}
+
+func (n namespace) get(t *testing.T, args ...string) gjson.Result {
+	t.Helper()
+	return gjson.Parse(n.kubectl(t, append([]string{"get", "--output=json"}, args...)...))
+}
+
+// endPod waits for a Job's next Pod, and gives it the status that a kubelet would.
+func (n namespace) endPod(t *testing.T, job string, exitCode int, conditions string) {
+	t.Helper()
+	var pod string
+	await(t, "a Pod of "+job, func() bool {
+		pod = n.get(t, "pods", "--selector=job-name="+job).Get(`items.#(status.phase=="Pending").metadata.name`).Str
+		return pod != ""
+	})
+	phase := "Failed"
+	if exitCode == 0 {
+		phase = "Succeeded"
+	}
+	// It ended long ago, so the controller's back-off is over.
+	n.kubectl(t, "patch", "pod", pod, "--subresource=status", "--patch", fmt.Sprintf(`{"status": {"phase": %q, "conditions": [%s], "containerStatuses": [
+		{"name": "odysync", "image": "odysync", "state": {"terminated": {"exitCode": %d, "finishedAt": "2020-01-01T00:00:00Z"}}}]}}`, phase, conditions, exitCode))
+}
+
+func TestCluster(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	t.Run("accepts the chart without warnings", c.testAccepts)
+	t.Run("runs again only what is worth it", c.testRetries)
+	t.Run("keeps the state on uninstall", c.testUninstall)
+}
+
+func (c cluster) testAccepts(t *testing.T) {
+	n := c.namespace(t, "accepts")
+	const everything = `
+image: {pullSecrets: [registry]}
+defaults: {callsEveryMinutes: 5, backupClaim: backups, pushgateway: "http://127.0.0.1:9091", timeZone: America/Chicago, startHour: 23,
+  storageClass: fast, env: {ODYSYNC_RESERVE: "25"}, podLabels: {team: data}, podAnnotations: {a: b}, serviceAccountName: default,
+  nodeSelector: {pool: batch}, tolerations: [{key: batch, operator: Exists}]}
+`
+	for values, want := range map[string]int{"": 1, everything + workspaces(1, 50): 150} {
+		manifest := writeFile(t, t.TempDir(), "all.yaml", output(t, helmTemplate(t, values)))
+		accepted := n.kubectl(t, "create", "--dry-run=server", "--validate=strict", "--filename", manifest)
+		if got := strings.Count(accepted, "cronjob.batch/"); got != want {
+			t.Errorf("%d CronJobs were accepted, want %d", got, want)
+		}
+	}
+}
+
+func (c cluster) testRetries(t *testing.T) {
+	n := c.namespace(t, "retries")
+	output(t, c.command("helm", "install", "ody", "chart", "--namespace", n.name, "--set", "defaults.retries=1"))
+	const evicted = `{"type": "DisruptionTarget", "status": "True"}`
+	for job, test := range map[string]struct {
+		exits      []int
+		conditions string
+		want       string
+	}{
+		"resumed":   {[]int{75, 0}, "", "CompletionsReached"},
+		"given-up":  {[]int{1, 75}, "", "BackoffLimitExceeded"},
+		"evicted":   {[]int{75, 137, 75, 0}, evicted, "CompletionsReached"},
+		"wrong":     {[]int{2}, "", "PodFailurePolicy"},
+		"refused":   {[]int{3}, "", "PodFailurePolicy"},
+		"attention": {[]int{4}, evicted, "PodFailurePolicy"},
+	} {
+		t.Run(job, func(t *testing.T) {
+			t.Parallel()
+			n.kubectl(t, "create", "job", job, "--from=cronjob/ody-example-export")
+			for _, exitCode := range test.exits {
+				n.endPod(t, job, exitCode, test.conditions)
+			}
+			var reason string
+			await(t, "the Job's end", func() bool {
+				reason = n.get(t, "job", job).Get("status.conditions.0.reason").Str
+				return reason != ""
+			})
+			if pods := n.get(t, "pods", "--selector=job-name="+job).Get("items.#").Int(); reason != test.want || int(pods) != len(test.exits) {
+				t.Errorf("the Job ended with %s after %d Pods, want %s after %d", reason, pods, test.want, len(test.exits))
+			}
+		})
+	}
+}
+
+func (c cluster) testUninstall(t *testing.T) {
+	n := c.namespace(t, "uninstall")
+	for range 2 { // the second install takes the volume up again
+		output(t, c.command("helm", "install", "ody", "chart", "--namespace", n.name))
+		output(t, c.command("helm", "uninstall", "ody", "--namespace", n.name))
+	}
+	left := n.get(t, "cronjobs,persistentvolumeclaims").Get("items")
+	if len(left.Array()) != 1 || left.Get("0.kind").Str != "PersistentVolumeClaim" || left.Get("0.metadata.deletionTimestamp").Exists() {
+		t.Errorf("want only the volume left, got %s", left)
+	}
+}
