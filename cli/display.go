@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"odysync/api"
+)
+
+const (
+	frameInterval = 100 * time.Millisecond
+	logInterval   = 30 * time.Second
+)
+
+// display owns standard error. On a terminal it keeps a bar for each piece of
+// work below the log; elsewhere it logs the same counts now and then.
+type display struct {
+	out  io.Writer
+	live bool
+
+	mu    sync.Mutex
+	bars  []*bar
+	frame []string // the lines on the screen
+}
+
+type bar struct {
+	name        string
+	done, total int
+	drawn       *progressbar.ProgressBar
+}
+
+func newDisplay(out io.Writer, animate bool) *display {
+	return &display{out: out, live: animate && isTerminal(out) && os.Getenv("TERM") != "dumb"}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// report moves a bar, adding it if it is new. The total is a guess, or 0.
+func (d *display) report(name string, done, total int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	i := slices.IndexFunc(d.bars, func(b *bar) bool { return b.name == name })
+	if i < 0 {
+		i, d.bars = len(d.bars), append(d.bars, &bar{name: name})
+	}
+	if b := d.bars[i]; b.done != done || b.total != total {
+		// A progressbar neither goes back nor goes on past its end.
+		if done < b.done || b.drawn != nil && b.drawn.IsFinished() {
+			b.drawn = nil
+		}
+		b.done, b.total = done, total
+	}
+}
+
+// show displays the bars, and the client's waits, until stop is called.
+func (d *display) show(client *api.Client, log *slog.Logger) (stop func()) {
+	interval, refresh := logInterval, func() { d.logCounts(log) }
+	if d.live {
+		interval, refresh = frameInterval, func() { d.draw(client.Stats().ResumeAt) }
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for tick := time.Tick(interval); ; refresh() {
+			select {
+			case <-tick:
+			case <-stopping:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.bars = nil
+		d.repaint("", nil)
+	}
+}
+
+func (d *display) logCounts(log *slog.Logger) {
+	var counts []any
+	d.mu.Lock()
+	for _, b := range d.bars {
+		counts = append(counts, b.name, b.done)
+	}
+	d.mu.Unlock()
+	log.Info("progress", counts...)
+}
+
+func (d *display) draw(resumeAt time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var frame []string
+	for _, b := range d.bars {
+		frame = append(frame, fmt.Sprintf("%-13s %s", b.name, b.render()))
+	}
+	if wait := time.Until(resumeAt); wait > 0 {
+		frame = append(frame, fmt.Sprintf("waiting for the rate limit: %s", (wait+time.Second-1).Truncate(time.Second)))
+	}
+	d.repaint("", frame)
+}
+
+func (b *bar) render() string {
+	end := b.total
+	if b.done > b.total || b.total == 0 {
+		end = -1 // a spinner
+	}
+	if b.done == 0 && b.total == 0 {
+		return "-"
+	}
+	if b.drawn == nil {
+		b.drawn = progressbar.NewOptions(end,
+			progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionShowCount(), progressbar.OptionShowTotalBytes(end > 0), progressbar.OptionShowIts(),
+			progressbar.OptionSetItsString("records"), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+	} else if end > 0 && end != b.drawn.GetMax() || end < 0 && b.total > 0 {
+		b.drawn.ChangeMax(end)
+	}
+	_ = b.drawn.Set(b.done) // fails only past the end
+	return strings.TrimSpace(b.drawn.String())
+}
+
+// println writes a line above the bars.
+func (d *display) println(line string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.repaint(line+"\n", d.frame)
+}
+
+func (d *display) repaint(text string, frame []string) {
+	if len(d.frame) > 0 {
+		text = fmt.Sprintf("\r\x1b[%dA\x1b[J", len(d.frame)) + text
+	}
+	if len(frame) > 0 {
+		text += "\x1b[?7l" + strings.Join(frame, "\n") + "\x1b[?7h\n" // a line that wrapped would not be erased
+	}
+	d.frame = frame
+	_, _ = io.WriteString(d.out, text) // there is nowhere left to report a failure
+}

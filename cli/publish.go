@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"odysync/sink"
+	"odysync/sink/destination"
+)
+
+// publisher is the destinations and rules that the settings name.
+type publisher struct {
+	sinks   []sink.Sink
+	options sink.Options
+}
+
+// publisher checks the settings and does no I/O.
+func (a *app) publisher() (*publisher, error) {
+	destinations, err := destination.ParseAll(a.To)
+	if err != nil {
+		return nil, err
+	}
+	p := &publisher{options: sink.Options{TakeOver: a.TakeOver, Drop: a.Drop, Hash: a.Hash, Log: a.log}}
+	for _, d := range destinations {
+		p.sinks = append(p.sinks, d.Open(destination.Options{Schema: a.Schema, Compress: a.Compress, Changes: a.Changes, Keep: a.Keep}))
+	}
+	if len(a.Hash) > 0 {
+		key, err := a.HashKey.Value()
+		if err != nil {
+			return nil, fmt.Errorf("--hash needs a key: %w", err)
+		}
+		p.options.HashKey = []byte(key)
+	}
+	return p, nil
+}
+
+func (p *publisher) publish(ctx context.Context, e *export) error {
+	p.options.Run = e.id
+	results, err := sink.Publish(ctx, e.state, p.sinks, p.options)
+	for _, result := range results {
+		e.published = append(e.published, publishSummary(result))
+	}
+	return err
+}
+
+type publishSummary sink.Result
+
+func (p publishSummary) lines() []string {
+	if p.Manifest == nil {
+		return []string{"Not published to " + p.Destination}
+	}
+	lines := []string{"Published to " + p.Destination}
+	for _, note := range p.Notes {
+		lines = append(lines, "  "+note)
+	}
+	return lines
+}

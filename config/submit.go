@@ -1,0 +1,31 @@
+package config
+
+import "github.com/spf13/pflag"
+
+// Submit holds the settings of send, verify and listen.
+type Submit struct {
+	Batch, Report, Region, Unknown  string
+	Yes, DryRun, AllowRepeats, Wait bool
+	Limit                           int
+}
+
+// SubmitFlags declares the settings that send and verify share.
+func (c *Config) SubmitFlags(f *pflag.FlagSet) {
+	f.StringVar(&c.Batch, "batch", "", "the `NAME` of this list, from which rows without a key get theirs")
+	f.BoolVar(&c.Yes, "yes", false, "submit without asking")
+	f.BoolVar(&c.DryRun, "dry-run", false, "print each planned row as JSON, and submit nothing")
+	f.StringVar(&c.Report, "report", "", "write every row's outcome to this CSV `FILE`")
+	f.Var(Between(&c.Limit, 0, 1, 1<<30), "limit", "submit only this many rows in this run")
+	f.BoolVar(&c.AllowRepeats, "allow-repeats", false, "submit rows that look like ones already submitted")
+}
+
+// SendFlags declares the settings of send alone.
+func (c *Config) SendFlags(f *pflag.FlagSet) {
+	f.StringVar(&c.Region, "region", "", "the country `CODE`, such as US, of numbers written without +")
+	f.Var(OneOf(&c.Unknown, "", "resend", "skip"), "unknown", "what to do with rows whose outcome can no longer be learned")
+}
+
+// VerifyFlags declares the settings of verify alone.
+func (c *Config) VerifyFlags(f *pflag.FlagSet) {
+	f.BoolVar(&c.Wait, "wait", false, "stay until every check has a result")
+}
