@@ -1,0 +1,82 @@
+package toden
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// Verification is where a check stands. It holds no personal data.
+type Verification struct {
+	ID         string
+	Status     string
+	ReasonCode string
+	Attempt    int       // rises when a reviewer reopens the check
+	At         time.Time // when it stood so, on Toden's clock; zero if nothing says
+}
+
+// A code is a word. Anything else in its place could hold personal data, and is dropped.
+var code = regexp.MustCompile(`^[A-Za-z_.-]+(\d{1,4}[A-Za-z_]*)?$`)
+
+func readCode(value gjson.Result) string {
+	if len(value.Str) > 64 || !code.MatchString(value.Str) {
+		return ""
+	}
+	return value.Str
+}
+
+func readVerification(body []byte) Verification {
+	if !gjson.ValidBytes(body) {
+		return Verification{}
+	}
+	fields := gjson.ParseBytes(body)
+	v := Verification{
+		ID:         fields.Get("verificationId").String(),
+		Status:     readCode(fields.Get("status")),
+		ReasonCode: readCode(fields.Get("reasonCode")),
+		Attempt:    int(fields.Get("attempt").Int()),
+	}
+	if v.Ended() {
+		v.At = fields.Get("completedAt").Time()
+	}
+	return v
+}
+
+// Running reports whether the check will move on by itself.
+func (v Verification) Running() bool {
+	return slices.Contains([]string{"not_started", "pending", "in_progress", "processing"}, v.Status)
+}
+
+// Ended reports whether the check has its result. One that is neither running
+// nor ended waits on a person, or has a status that is new to us.
+func (v Verification) Ended() bool {
+	return slices.Contains([]string{"approved", "declined", "abandoned", "expired", "cancelled", "error", "verified", "failed", "not_found"}, v.Status)
+}
+
+// NextStep says what a person should do about the check, if anything.
+func (v Verification) NextStep() string {
+	const afresh = " under a new requestId or --batch"
+	switch {
+	case v.Status == "", v.Status == "approved", v.Status == "verified":
+		return ""
+	case v.Status == "in_review":
+		return "wait for the reviewer, then run again"
+	case v.Status == "awaiting_resubmission":
+		return "have the person resubmit in Toden; the check keeps its requestId"
+	case !v.Ended():
+		return "run again to collect the result"
+	}
+	switch v.ReasonCode {
+	case "identity_not_found", "id_number_not_found":
+		return "correct the ID number, and submit it" + afresh
+	case "document_data_mismatch":
+		return "correct the name or date of birth, and submit the row" + afresh + ", with --allow-repeats"
+	case "document_blurry", "document_unreadable", "selfie_mismatch":
+		return "get a new photo, and start a check in Toden under a new requestId"
+	case "document_expired", "document_type_mismatch":
+		return "get a valid document of the right type, and start a check in Toden under a new requestId"
+	}
+	return "look the check up in Toden; to try again, submit the row" + afresh + ", with --allow-repeats"
+}

@@ -1,0 +1,136 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// Outcome is what became of a submission.
+type Outcome string
+
+// Pending and rejected submissions had no effect, so they may be edited. The others are frozen.
+const (
+	Pending  Outcome = "pending"
+	Rejected Outcome = "rejected"
+	Done     Outcome = "done"
+	Unknown  Outcome = "unknown"
+	GivenUp  Outcome = "skipped" // unknown, and a person has chosen to leave it so
+)
+
+// Doubt is why a retry will not settle an unknown submission.
+type Doubt string
+
+// The doubts.
+const (
+	KeyTaken     Doubt = "key taken"     // something else had used its key
+	RetryRefused Doubt = "retry refused" // a retry got a 4xx, which says nothing of the attempt before it
+)
+
+// Ledger names one set of submissions. Keys and repeats count only within it.
+type Ledger struct {
+	Vendor string `db:"vendor" json:"vendor"`
+	Origin string `db:"origin" json:"origin"`
+	Mode   string `db:"mode" json:"mode"` // live or test
+}
+
+// Submission is the ledger's entry for one row. Its times are Unix milliseconds.
+type Submission struct {
+	ID        int64   `db:"id"`
+	Batch     string  `db:"batch"`
+	Outcome   Outcome `db:"outcome"`
+	Doubt     Doubt   `db:"doubt"`
+	Resends   int     `db:"resends"` // how often it was given a new key
+	Account   string  `db:"account"`
+	FirstAt   int64   `db:"first_at"`
+	LastAt    int64   `db:"last_at"`
+	VendorID  string  `db:"vendor_id"`
+	RequestID string  `db:"request_id"`
+	Detail    string  `db:"detail"`
+	Body      []byte  `db:"body"` // stored only while the outcome is unknown
+	CheckResult
+}
+
+// RecordSubmissions writes the entries in order, and returns once they are on disk.
+func (s *State) RecordSubmissions(ctx context.Context, entries []Submission) error {
+	return s.transact(ctx, s.synced, func(tx *sqlx.Tx) error {
+		for _, entry := range entries {
+			if err := recordSubmission(tx, entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func recordSubmission(tx *sqlx.Tx, e Submission) error {
+	var id int64 // an entry that is not there is an error, never an intent that went nowhere
+	err := tx.Get(&id, `
+		UPDATE submissions SET outcome = ?, doubt = ?, resends = ?, account = ?, first_at = ?, last_at = ?,
+			vendor_id = ?, request_id = ?, detail = ?, status = ?, stage = ?
+		WHERE id = ? RETURNING id`,
+		e.Outcome, e.Doubt, e.Resends, e.Account, e.FirstAt, e.LastAt, e.VendorID, e.RequestID, e.Detail, e.Status, e.Stage, e.ID)
+	switch {
+	case err != nil:
+	case e.Outcome == Unknown:
+		_, err = tx.Exec(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`, id, e.Body)
+	default:
+		_, err = tx.Exec(`DELETE FROM submission_bodies WHERE submission = ?`, id)
+	}
+	if err != nil || e.Status == "" {
+		return err
+	}
+	return applyWebhooks(tx, e.VendorID)
+}
+
+// EraseSettled removes every trace of deleted bodies from the state's files.
+// Deleting zeroes a row, but not the stale copies that SQLite leaves when it moves
+// rows between pages, nor those in the write-ahead log. So the table is rebuilt
+// and the log emptied. A reader that outlasts patience prevents that: ErrInUse.
+func (s *State) EraseSettled(ctx context.Context, patience time.Duration) error {
+	err := s.transact(ctx, s.synced, func(tx *sqlx.Tx) error {
+		_, err := tx.Exec(`
+			CREATE TEMP TABLE unsettled AS SELECT * FROM submission_bodies;
+			DELETE FROM submission_bodies;
+			INSERT INTO submission_bodies SELECT * FROM unsettled;
+			DROP TABLE unsettled`)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	db := connect(s.path, "_synchronous=FULL")
+	defer func() { _ = db.Close() }()
+	db.SetMaxOpenConns(1)
+	var busy, logged, copied int
+	if _, err = db.Exec(fmt.Sprintf(`PRAGMA busy_timeout = %d`, patience.Milliseconds())); err == nil {
+		err = db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &copied)
+	}
+	if err == nil && busy != 0 {
+		return fmt.Errorf("%w: another process is reading %s", ErrInUse, s.path)
+	}
+	return s.explain(err)
+}
+
+// LedgerCount is how many of a batch's submissions share an outcome and, for
+// identity checks, a result.
+type LedgerCount struct {
+	Ledger
+	Batch   string  `db:"batch" json:"batch"`
+	Outcome Outcome `db:"outcome" json:"outcome"`
+	Result  string  `db:"status" json:"result,omitempty"`
+	Rows    int     `db:"count" json:"rows"`
+}
+
+// LedgerSummary counts every ledger's submissions. It holds no personal data.
+func (s *State) LedgerSummary(ctx context.Context) ([]LedgerCount, error) {
+	counts := []LedgerCount{}
+	err := s.list(ctx, &counts, `
+		SELECT vendor, origin, mode, batch, outcome, status, count(*) AS count
+		FROM submissions JOIN ledgers ON ledgers.id = ledger
+		GROUP BY vendor, origin, mode, batch, outcome, status
+		ORDER BY vendor, origin, mode, batch, outcome, status`)
+	return counts, err
+}

@@ -1,0 +1,71 @@
+package checkpoint
+
+import (
+	"context"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// webhooksKept outlasts any run of repeats. A later repeat is harmless, as it is no newer.
+const webhooksKept = 90 * 24 * time.Hour
+
+// Stage is how far an identity check has come. The numbers are stored.
+type Stage int
+
+// The stages, in order.
+const (
+	CheckRunning Stage = 0
+	CheckPaused  Stage = 1 // it will not end soon by itself, so it is asked about once a run
+	CheckEnded   Stage = 2
+)
+
+// CheckResult is where an identity check stood at a time on the vendor's clock.
+type CheckResult struct {
+	Status     string `db:"status"`
+	ReasonCode string `db:"reason_code"`
+	Stage      Stage  `db:"stage"`
+	Attempt    int    `db:"attempt"`
+	StatusAt   int64  `db:"status_at"`
+}
+
+// RecordPoll stores what a poll said of entry, unless a webhook has brought news since entry was read.
+func (s *State) RecordPoll(ctx context.Context, entry Submission, r CheckResult) error {
+	return s.exec(ctx, `
+		UPDATE submissions SET status = ?, reason_code = ?, stage = ?, attempt = ?, status_at = max(status_at, ?), polled_at = ?
+		WHERE id = ? AND status_at = ? AND stage < ?`,
+		r.Status, r.ReasonCode, r.Stage, r.Attempt, r.StatusAt, time.Now().UnixMilli(), entry.ID, entry.StatusAt, CheckEnded)
+}
+
+// RecordWebhook stores a delivery on disk, and reports whether it is the first of its id.
+func (s *State) RecordWebhook(ctx context.Context, delivery, vendorID string, r CheckResult) (first bool, err error) {
+	now := time.Now()
+	err = s.transact(ctx, s.synced, func(tx *sqlx.Tx) error {
+		if _, err := tx.Exec(`DELETE FROM webhooks WHERE received_at < ?`, now.Add(-webhooksKept).UnixMilli()); err != nil {
+			return err
+		}
+		inserted, err := tx.Exec(`INSERT OR IGNORE INTO webhooks VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+			delivery, now.UnixMilli(), vendorID, r.Status, r.ReasonCode, r.Stage, r.Attempt, r.StatusAt)
+		if err != nil {
+			return err
+		}
+		count, err := inserted.RowsAffected()
+		if first = count > 0; err != nil || !first {
+			return err
+		}
+		return applyWebhooks(tx, vendorID)
+	})
+	return first, err
+}
+
+// applyWebhooks gives a check the newest of its events, whatever order they came in.
+func applyWebhooks(tx *sqlx.Tx, vendorID string) error {
+	_, err := tx.Exec(`
+		UPDATE submissions AS s
+		SET status = w.status, reason_code = w.reason_code, stage = w.stage, attempt = w.attempt, status_at = w.status_at
+		FROM (SELECT * FROM webhooks WHERE vendor_id = ?1 AND status != ''
+		      ORDER BY status_at DESC, attempt DESC, stage DESC, reason_code DESC LIMIT 1) AS w
+		WHERE s.vendor_id = ?1 AND s.status != ''
+		  AND (w.status_at, w.attempt, w.stage, w.reason_code) > (s.status_at, s.attempt, s.stage, s.reason_code)`, vendorID)
+	return err
+}

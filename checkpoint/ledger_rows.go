@@ -1,0 +1,112 @@
+package checkpoint
+
+import (
+	"context"
+	"iter"
+)
+
+// PlannedRow is a row of the file with its verdict and, as it stands now, its entry in the ledger.
+type PlannedRow struct {
+	Row     int     `db:"row"`
+	Key     string  `db:"key"`
+	Lane    string  `db:"lane"`
+	Verdict Verdict `db:"verdict"`
+	Twin    int     `db:"twin"` // the earlier row that it duplicates, clashes with or repeats
+	Submission
+}
+
+// Selection picks rows of a plan.
+type Selection string
+
+// The selections.
+const (
+	AllRows     Selection = `true`
+	Clashes     Selection = `verdict = 'clash'`
+	ToSubmit    Selection = `verdict IN ('new', 'retry', 'resend')`
+	LeftOut     Selection = `verdict IN ('conflict', 'held', 'undecided')`
+	NeedAPerson Selection = `(` + LeftOut + ` OR twin = 0 AND outcome IN ('rejected', 'unknown'))`
+
+	openChecks Selection = `verdict IN ('new', 'retry', 'resend', 'settled') AND outcome = 'done' AND stage < 2`
+	// DueChecks may have a result by now: all that have not ended, except those just begun.
+	DueChecks     Selection = openChecks + ` AND (verdict != 'new' OR stage > 0)`
+	RunningChecks Selection = openChecks + ` AND stage = 0`
+)
+
+const (
+	planAndLedger = ` FROM plan LEFT JOIN submissions AS s ON s.ledger = ?1 AND s.key = plan.key `
+	plannedRows   = `
+		SELECT row, plan.key, lane, verdict, twin, ifnull(s.id, 0) AS id, ifnull(batch, '') AS batch,
+			ifnull(outcome, 'pending') AS outcome, ifnull(doubt, '') AS doubt, ifnull(resends, 0) AS resends,
+			ifnull(account, '') AS account, ifnull(first_at, 0) AS first_at, ifnull(last_at, 0) AS last_at,
+			ifnull(vendor_id, '') AS vendor_id, ifnull(request_id, '') AS request_id, ifnull(detail, '') AS detail,
+			ifnull(status, '') AS status, ifnull(reason_code, '') AS reason_code, ifnull(stage, 0) AS stage, ifnull(status_at, 0) AS status_at,
+			ifnull((SELECT body FROM submission_bodies WHERE submission = s.id AND verdict IN ('retry', 'resend')), plan.body) AS body` + planAndLedger
+)
+
+// Rows yields the chosen rows in file order. It reads a page at a time, so no
+// transaction stays open while the caller works.
+func (p *Plan) Rows(ctx context.Context, chosen Selection) iter.Seq2[PlannedRow, error] {
+	query := plannedRows + `WHERE row > ?2 AND ` + string(chosen) + ` ORDER BY row LIMIT 256`
+	return func(yield func(PlannedRow, error) bool) {
+		var page []PlannedRow
+		for after := 0; ; after, page = page[len(page)-1].Row, page[:0] {
+			if err := p.conn.SelectContext(context.WithoutCancel(ctx), &page, query, p.ledgerID, after); err != nil {
+				yield(PlannedRow{}, p.state.explain(err))
+				return
+			}
+			for _, row := range page {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if len(page) == 0 {
+				return
+			}
+		}
+	}
+}
+
+// Checks is Rows for polling. It starts after the row that was polled last and
+// wraps around, so that runs which are cut short still reach every check.
+func (p *Plan) Checks(ctx context.Context, chosen Selection) iter.Seq2[PlannedRow, error] {
+	return func(yield func(PlannedRow, error) bool) {
+		var last []int
+		err := p.conn.SelectContext(context.WithoutCancel(ctx), &last,
+			`SELECT row`+planAndLedger+`WHERE twin = 0 AND polled_at > 0 ORDER BY polled_at DESC, row DESC LIMIT 1`, p.ledgerID)
+		if err != nil {
+			yield(PlannedRow{}, p.state.explain(err))
+			return
+		}
+		turn := append(last, 0)[0]
+		for _, afterTurn := range []bool{true, false} {
+			for row, err := range p.Rows(ctx, chosen) {
+				if (err != nil || row.Row > turn == afterTurn) && !yield(row, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Count is how many rows are chosen.
+func (p *Plan) Count(ctx context.Context, chosen Selection) (count int, err error) {
+	err = p.conn.GetContext(context.WithoutCancel(ctx), &count, `SELECT count(*)`+planAndLedger+`WHERE `+string(chosen), p.ledgerID)
+	return count, p.state.explain(err)
+}
+
+// PlanCount is how many of a plan's rows stand alike.
+type PlanCount struct {
+	Verdict Verdict `db:"verdict"`
+	Outcome Outcome `db:"outcome"`
+	Status  string  `db:"status"`
+	Stage   Stage   `db:"stage"`
+	Rows    int     `db:"count"`
+}
+
+// Counts sums up the plan's rows as they stand now.
+func (p *Plan) Counts(ctx context.Context) (counts []PlanCount, err error) {
+	err = p.conn.SelectContext(context.WithoutCancel(ctx), &counts, `
+		SELECT verdict, ifnull(outcome, 'pending') AS outcome, ifnull(status, '') AS status, ifnull(stage, 0) AS stage, count(*) AS count`+
+		planAndLedger+`GROUP BY 1, 2, 3, 4`, p.ledgerID)
+	return counts, p.state.explain(err)
+}
