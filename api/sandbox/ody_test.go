@@ -1,0 +1,169 @@
+package sandbox_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"odysync/api/sandbox"
+)
+
+func TestListsKeepTheirUsualAndLargestLimits(t *testing.T) {
+	c := inMemory(t, sandbox.Options{Contacts: 300, Conversations: 300, Calls: 300})
+	for _, list := range []struct {
+		route, key     string
+		usual, largest int
+		paged          bool
+	}{
+		{"contacts?", "contacts", 50, 200, true},
+		{"conversations?", "conversations", 50, 100, true},
+		{"calls?", "calls", 50, 200, false},
+		{"messages/search?q=e&", "messages", 25, 100, false},
+	} {
+		equal(t, list.route, c.get(list.route).field(list.key+".#"), fmt.Sprint(list.usual))
+		full := c.get(fmt.Sprint(list.route, "limit=", list.largest))
+		equal(t, list.route+" at its largest", full.field(list.key+".#"), fmt.Sprint(list.largest))
+		equal(t, list.route+" has a cursor", full.field("nextCursor") != "", list.paged)
+		for _, limit := range []any{list.largest + 1, 0, "many"} {
+			equal(t, list.route+" out of range", c.get(fmt.Sprint(list.route, "limit=", limit)).field("error.code"), "invalid_argument")
+		}
+	}
+}
+
+func TestLastPageHasANullCursor(t *testing.T) {
+	c := inMemory(t, sandbox.Options{PageSize: 2})
+	equal(t, "empty list", c.get("contacts").body, `{"contacts":[],"nextCursor":null}`)
+	c.Put(sandbox.Contacts, `{"id":1}`, `{"id":2}`, `{"id":3}`, `{"id":4}`, `{"id":5}`)
+	c.Delete(sandbox.Contacts, "5")
+	equal(t, "second page", c.after(c.get("contacts"), "contacts?").body, `{"contacts":[{"id":3},{"id":4}],"nextCursor":null}`)
+}
+
+func TestKeysAndScopes(t *testing.T) {
+	anyKey := inMemory(t, sandbox.Options{})
+	for header, want := range map[string]int{
+		"Bearer ody_test_x": 200, "Bearer ody_live_x": 200,
+		"": 401, "ody_live_x": 401, "Bearer ody_live_": 401, "Bearer " + todenKey: 401,
+	} {
+		equal(t, header, anyKey.get("contacts", "Authorization", header).status, want)
+	}
+
+	c := inMemory(t, sandbox.Options{Key: odyKey, Scopes: []string{"contacts:read"}})
+	equal(t, "in scope", c.get("contacts").status, 200)
+	equal(t, "another key", c.get("contacts", "Authorization", "Bearer ody_live_x").field("error.code"), "unauthenticated")
+	refused := c.call("/v1/api/messages", hello, "X-Request-Id", "mine")
+	equal(t, "out of scope", refused.status, 403)
+	equal(t, "envelope", refused.body, `{"error":{"code":"permission_denied","message":"This key lacks the scope messages:send.","requestId":"mine"}}`)
+}
+
+func TestOnlyAValidRequestIDIsEchoed(t *testing.T) {
+	c := inMemory(t, sandbox.Options{})
+	for id, echoed := range map[string]bool{"a_B-9": true, strings.Repeat("a", 64): true, strings.Repeat("a", 65): false, "a.b": false, "": false} {
+		got := c.get("nowhere", "X-Request-Id", id)
+		equal(t, "echo of "+id, got.header.Get("X-Request-Id") == id, echoed)
+		equal(t, "id in the envelope", got.field("error.requestId"), got.header.Get("X-Request-Id"))
+	}
+}
+
+func TestAlteredAndStaleCursorsAreRefused(t *testing.T) {
+	opts := sandbox.Options{Contacts: 200, Conversations: 200, CursorLifetime: time.Minute}
+	inVirtualTime(t, opts, func(t *testing.T, c caller) {
+		first := c.get("contacts")
+		cursor := first.field("nextCursor")
+		altered := []string{"", cursor[:len(cursor)-1], cursor + "\n"}
+		for i := range cursor {
+			altered = append(altered, cursor[:i]+string(cursor[i]^1)+cursor[i+1:])
+		}
+		for _, bad := range altered {
+			equal(t, "cursor "+bad, c.get("contacts?cursor="+url.QueryEscape(bad)).field("error.code"), "invalid_argument")
+		}
+		equal(t, "on another list", c.after(first, "conversations?").status, 400)
+		equal(t, "on a restarted sandbox", inMemory(t, opts).after(first, "contacts?").status, 200)
+
+		time.Sleep(59 * time.Second)
+		second := c.after(first, "contacts?")
+		equal(t, "within its lifetime", second.status, 200)
+		time.Sleep(time.Second)
+		equal(t, "past its lifetime", c.after(first, "contacts?").status, 400)
+		equal(t, "a younger one", c.after(second, "contacts?").status, 200)
+		c.ExpireCursors()
+		equal(t, "once expired", c.after(second, "contacts?").status, 400)
+		equal(t, "a new one", c.after(c.get("contacts"), "contacts?").status, 200)
+	})
+}
+
+func TestSearchPlaysEachUnknown(t *testing.T) {
+	const hit = `{"id":"m","body":"A Needle"}`
+	for mode, want := range map[sandbox.EmptySearch]string{sandbox.SearchRefused: "", sandbox.SearchEmpty: "0", sandbox.SearchAll: "7"} {
+		c := inMemory(t, sandbox.Options{Conversations: 2, ThreadLength: 3, SearchKey: "results", SearchWithoutQuery: mode})
+		c.Put(sandbox.Messages, hit)
+		equal(t, "hits", c.get("messages/search?q=neeDLE").body, `{"results":[`+hit+`]}`)
+		equal(t, "truth", c.Matches("needle"), map[string]string{"m": hit})
+		equal(t, "hits without q", c.get("messages/search").field("results.#"), want)
+		equal(t, "all messages", len(c.Truth(sandbox.Messages)), 7)
+	}
+}
+
+func TestThreadsPlayEachUnknown(t *testing.T) {
+	for _, tc := range []struct {
+		opts sandbox.Options
+		want string
+	}{
+		{sandbox.Options{ThreadCap: 5, ThreadCapSign: "hasMore"}, `[5]`},
+		{sandbox.Options{ThreadCap: 3}, `[3]`},
+		{sandbox.Options{ThreadCap: 3, ThreadCapSign: "hasMore"}, `[3,true]`},
+		{sandbox.Options{ThreadCap: 3, ThreadCapSign: "nextCursor"}, `[3,"before-2"]`},
+		{sandbox.Options{NoThreadRoute: true}, `["not_found"]`},
+	} {
+		tc.opts.Conversations, tc.opts.ThreadLength = 1, 5
+		c := inMemory(t, tc.opts)
+		got := c.get("conversations/" + c.IDs(sandbox.Conversations)[0])
+		equal(t, got.body, got.field("[messages.#,hasMore,nextCursor,error.code]"), tc.want)
+		equal(t, "a stranger", c.get("conversations/stranger").status, 404)
+	}
+}
+
+func TestRateLimitIsAFixedWindowRoundedUp(t *testing.T) {
+	const start = 946684800 // where virtual time begins
+	for style, want := range map[sandbox.QuotaHeaders]string{
+		sandbox.QuotaSeconds: "3 0 8|  ",
+		sandbox.QuotaEpoch:   fmt.Sprint("  |3 0 ", start+600+11),
+		sandbox.QuotaNone:    "  |  ",
+	} {
+		opts := sandbox.Options{ClockSkew: 10 * time.Minute, RateLimit: sandbox.RateLimit{Requests: 3, Window: 10 * time.Second, Headers: style}}
+		inVirtualTime(t, opts, func(t *testing.T, c caller) {
+			time.Sleep(time.Second / 4)
+			c.Spend(2)
+			time.Sleep(5 * time.Second / 2)
+			last := c.get("contacts")
+			equal(t, "the last in the window", last.status, 200)
+			equal(t, "quota", quota(last.header, "RateLimit-")+"|"+quota(last.header, "X-RateLimit-"), want)
+			equal(t, "date", last.header.Get("Date"), "Sat, 01 Jan 2000 00:10:02 GMT")
+
+			time.Sleep(7499 * time.Millisecond)
+			refused := c.get("calls")
+			equal(t, "one more", refused.field("error.code"), "resource_exhausted")
+			equal(t, "Retry-After", refused.header.Get("Retry-After"), "1")
+			time.Sleep(time.Millisecond)
+			equal(t, "the next window", c.get("calls").status, 200)
+			equal(t, "counters", []int{c.Throttled(), c.Requests(sandbox.Calls), c.Requests()}, []int{1, 2, 3})
+		})
+	}
+}
+
+func TestAlignedWindowsFollowTheClock(t *testing.T) {
+	limit := sandbox.RateLimit{Requests: 1, Window: time.Minute, Aligned: true, NoRetryAfter: true}
+	inVirtualTime(t, sandbox.Options{RateLimit: limit}, func(t *testing.T, c caller) {
+		time.Sleep(45 * time.Second)
+		equal(t, "quota", quota(c.get("calls").header, "RateLimit-"), "1 0 15")
+		refused := c.get("calls")
+		equal(t, "status", refused.status, 429)
+		equal(t, "Retry-After", refused.header.Get("Retry-After"), "")
+	})
+}
+
+func quota(h http.Header, prefix string) string {
+	return h.Get(prefix+"Limit") + " " + h.Get(prefix+"Remaining") + " " + h.Get(prefix+"Reset")
+}
