@@ -1,0 +1,174 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"odysync/api/sandbox"
+)
+
+// counts is the number of records in each stream.
+type counts map[string]int
+
+func (s site) counts(streams []string) counts {
+	want := counts{}
+	for _, stream := range streams {
+		if stream == sandbox.Threads {
+			want[stream] = s.Count(sandbox.Conversations)
+		} else {
+			want[stream] = s.Count(stream)
+		}
+	}
+	return want
+}
+
+// check compares the counts with what count finds.
+func (want counts) check(count func(stream string) (int, error)) error {
+	for stream, n := range want {
+		got, err := count(stream)
+		if err != nil {
+			return fmt.Errorf("counting %s: %w", stream, err)
+		}
+		if got != n {
+			return fmt.Errorf("the output holds %d %s, not %d", got, stream, n)
+		}
+	}
+	return nil
+}
+
+func (s site) fetchFlags(streams []string) []string {
+	return []string{"--ody-url", s.origin, "--streams", strings.Join(streams, ","), "--concurrency", strconv.Itoa(concurrency)}
+}
+
+func (t *turn) export(s site, streams []string, flags ...string) (sample, error) {
+	to, err := folder("jsonl")(t)
+	if err != nil {
+		return sample{}, err
+	}
+	return t.deliver(to, s.counts(streams), slices.Concat([]string{"export"}, s.fetchFlags(streams), flags)...)
+}
+
+// deliver times a command that writes to a destination, and counts what arrived there.
+func (t *turn) deliver(to destination, want counts, args ...string) (sample, error) {
+	took, err := t.run(t.odysync, slices.Concat(args, to.flags)...)
+	if err != nil {
+		return took, err
+	}
+	return took, want.check(to.count)
+}
+
+// export is a first night.
+func export(workspace sandbox.Options, streams []string, flags ...string) job {
+	return func(t *turn) (sample, error) {
+		s := t.serve(workspace)
+		took, err := t.export(s, streams, flags...)
+		if workspace.RateLimit.Requests > 0 {
+			took.tally = tally{of: "refusals", count: s.Throttled()}
+		}
+		return took, err
+	}
+}
+
+// exportAgain is a second night, after that fraction of the workspace has changed.
+func exportAgain(workspace sandbox.Options, streams []string, changed float64) job {
+	return func(t *turn) (sample, error) {
+		s := t.serve(workspace)
+		if _, err := t.export(s, streams); err != nil {
+			return sample{}, err
+		}
+		s.Churn(changed)
+		s.ResetCounters()
+		took, err := t.export(s, streams)
+		if slices.Contains(streams, sandbox.Threads) {
+			took.tally = tally{of: "thread requests", count: s.Requests(sandbox.Threads), atMost: s.Count(sandbox.Conversations) / 20}
+		}
+		return took, err
+	}
+}
+
+// fillState gives the turn its own copy of a state that has fetched the usual
+// workspace and never published, and says what that holds.
+func (t *turn) fillState() (counts, error) {
+	filled, err := t.input(fmt.Sprint("state-", t.size), func(dir string) error {
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return err
+		}
+		return t.fetch(t.serve(usual), "--state", filepath.Join(dir, "odysync.db"))
+	})
+	if err != nil {
+		return nil, err
+	}
+	held := t.scale(usual)
+	want := counts{sandbox.Contacts: held.Contacts, sandbox.Conversations: held.Conversations, sandbox.Calls: held.Calls}
+	return want, os.CopyFS(t.work, os.DirFS(filled))
+}
+
+func (t *turn) fetch(s site, flags ...string) error {
+	_, err := t.run(t.odysync, slices.Concat([]string{"fetch"}, s.fetchFlags(lists), flags)...)
+	return err
+}
+
+func (t *turn) publish(open opener, flags []string) (destination, sample, error) {
+	to, err := open(t)
+	if err != nil {
+		return to, sample{}, err
+	}
+	want, err := t.fillState()
+	if err != nil {
+		return to, sample{}, err
+	}
+	to.flags = append(to.flags, flags...)
+	took, err := t.deliver(to, want, "publish")
+	return to, took, err
+}
+
+// publish fills an empty destination.
+func publish(open opener, flags ...string) job {
+	return func(t *turn) (sample, error) {
+		_, took, err := t.publish(open, flags)
+		return took, err
+	}
+}
+
+// publishAgain brings a destination up to date after 1% of the workspace has changed.
+func publishAgain(open opener, flags ...string) job {
+	return func(t *turn) (sample, error) {
+		to, _, err := t.publish(open, flags)
+		if err != nil {
+			return sample{}, err
+		}
+		s := t.serve(usual)
+		s.Churn(0.01)
+		if err := t.fetch(s); err != nil {
+			return sample{}, err
+		}
+		return t.deliver(to, s.counts(lists), "publish")
+	}
+}
+
+func status(t *turn) (sample, error) {
+	want, err := t.fillState()
+	if err != nil {
+		return sample{}, err
+	}
+	took, err := t.run(t.odysync, "status", "--json")
+	if err != nil {
+		return took, err
+	}
+	output, err := os.ReadFile(t.path("stdout"))
+	if err != nil {
+		return took, err
+	}
+	var report struct {
+		Streams map[string]struct{ Records int }
+	}
+	if err := json.Unmarshal(output, &report); err != nil {
+		return took, err
+	}
+	return took, want.check(func(stream string) (int, error) { return report.Streams[stream].Records, nil })
+}
