@@ -1,5 +1,123 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
 
-func (a *app) sandboxCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"odysync/api/sandbox"
+	"odysync/config"
+)
+
+// sandboxVariants are the other ways that the vendors may behave, by their names in --play.
+var sandboxVariants = map[string]func(*sandbox.Options){
+	"no-quota-headers":     func(o *sandbox.Options) { o.RateLimit.Headers = sandbox.QuotaNone },
+	"x-ratelimit":          func(o *sandbox.Options) { o.RateLimit.Headers = sandbox.QuotaEpoch },
+	"no-retry-after":       func(o *sandbox.Options) { o.RateLimit.NoRetryAfter, o.Toden.RateLimit.NoRetryAfter = true, true },
+	"clock-skew":           func(o *sandbox.Options) { o.ClockSkew = 10 * time.Minute },
+	"gzip":                 func(o *sandbox.Options) { o.Gzip = true },
+	"sequential-ids":       func(o *sandbox.Options) { o.SequentialIDs = true },
+	"search-results-key":   func(o *sandbox.Options) { o.SearchKey = "results" },
+	"search-without-q":     func(o *sandbox.Options) { o.SearchWithoutQuery = sandbox.SearchAll },
+	"no-thread-route":      func(o *sandbox.Options) { o.NoThreadRoute = true },
+	"capped-threads":       func(o *sandbox.Options) { o.ThreadCap, o.ThreadCapSign = 3, "hasMore" },
+	"cut-threads":          func(o *sandbox.Options) { o.ThreadCap, o.ThreadCapSign = 3, "" },
+	"empty-send-reply":     func(o *sandbox.Options) { o.SendStatus = http.StatusNoContent },
+	"refuse-reused-key":    func(o *sandbox.Options) { o.RefuseReusedKey, o.Toden.RefuseReusedKey = true, true },
+	"older-toden-statuses": func(o *sandbox.Options) { o.Toden.FirstStatus, o.Toden.OlderStatuses = "pending", true },
+}
+
+// sandboxSettings are those of `odysync sandbox`, which no other command shares.
+type sandboxSettings struct {
+	sandbox.Options
+	addr           string
+	nights, faults int
+	play           []string
+}
+
+func (a *app) sandboxCommands() []*cobra.Command {
+	var settings sandboxSettings
+	return []*cobra.Command{declare(&cobra.Command{
+		Use:   "sandbox",
+		Short: "Serve a stand-in for Ody and Toden on this machine",
+		Long: "Serves a stand-in for Ody and Toden on loopback until a signal, and prints its URL.\n" +
+			"It takes any well-formed key, such as ody_test_x or sk_test_x, and sends nothing to anyone.\n\n" +
+			"For --play:\n  " + strings.Join(sandboxVariantNames(), "\n  "),
+		Example: "  odysync sandbox --contacts 50000 --latency 50ms --faults 5\n" +
+			"  ODY_API_KEY=ody_test_x odysync export --ody-url http://127.0.0.1:8700",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.serveSandbox(command.Context(), settings) },
+	}, settings.flags)}
+}
+
+func sandboxVariantNames() []string { return slices.Sorted(maps.Keys(sandboxVariants)) }
+
+func (s *sandboxSettings) flags(f *pflag.FlagSet) {
+	const mostRecords = 10_000_000
+	f.StringVar(&s.addr, "addr", "127.0.0.1:8700", "the loopback `HOST:PORT` to serve on; port 0 picks a free one")
+	f.Uint64Var(&s.Seed, "seed", 1, "the same `N` gives the same workspace")
+	f.Var(config.Between(&s.Contacts, 2000, 0, mostRecords), "contacts", "contacts in the workspace")
+	f.Var(config.Between(&s.Conversations, 300, 0, mostRecords), "conversations", "conversations in the workspace")
+	f.Var(config.Between(&s.Calls, 150, 0, mostRecords), "calls", "calls in the workspace; Ody lists the newest 200")
+	f.Var(config.Between(&s.nights, 0, 0, 365), "nights", "serve the workspace as it is after this many nights, with 1% changed in each")
+	f.Var(config.AtLeast(&s.Latency, 0, 0), "latency", "the time that each reply takes")
+	f.Var(config.Between(&s.faults, 0, 0, 100), "faults", "percent of replies that fail, break off or are lost")
+	f.Var(config.Between(&s.RateLimit.Requests, 0, 0, math.MaxInt32), "rate-limit", "requests that Ody allows in a window (default no limit)")
+	f.Var(config.AtLeast(&s.RateLimit.Window, time.Minute, time.Millisecond), "rate-window", "the length of Ody's window")
+	f.Var(config.Between(&s.Toden.RateLimit.Requests, 100, 1, math.MaxInt32), "toden-rate-limit", "requests that Toden allows in a window")
+	f.Var(config.AtLeast(&s.Toden.RateLimit.Window, 15*time.Minute, time.Millisecond), "toden-rate-window", "the length of Toden's window")
+	f.Var(config.AtLeast(&s.CursorLifetime, 0, 0), "cursor-lifetime", "how long a cursor holds (default for ever)")
+	f.StringSliceVar(&s.play, "play", nil, "`WAYS` to differ from the plain contract, from the list above")
+}
+
+func (s sandboxSettings) open() (*sandbox.Server, net.Listener, error) {
+	for _, name := range s.play {
+		vary, known := sandboxVariants[name]
+		if !known {
+			return nil, nil, fmt.Errorf("--play: unknown way %q: choose from %s", name, strings.Join(sandboxVariantNames(), ", "))
+		}
+		vary(&s.Options)
+	}
+	if host, _, err := net.SplitHostPort(s.addr); err != nil || !config.IsLoopback(host) {
+		return nil, nil, fmt.Errorf("--addr %s: the sandbox takes any key, so it serves only on loopback: give an address such as 127.0.0.1:8700", s.addr)
+	}
+	s.FaultRate = float64(s.faults) / 100
+	vendors := sandbox.New(s.Options)
+	for range s.nights {
+		vendors.Churn(0.01)
+	}
+	listener, err := net.Listen("tcp", s.addr)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--addr: %w: choose another port, or 0 for any free one", err)
+	}
+	return vendors, listener, nil
+}
+
+// serveSandbox counts a signal as its proper end: there is nothing to resume.
+func (a *app) serveSandbox(ctx context.Context, settings sandboxSettings) error {
+	vendors, listener, err := settings.open()
+	if err != nil {
+		return withExit(exitSettings, err)
+	}
+	server := &http.Server{Handler: vendors, ReadHeaderTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if _, err := fmt.Fprintf(a.stdout, "http://%s\n", listener.Addr()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	a.log.Info("the sandbox stopped", "requests", vendors.Requests(), "throttled", vendors.Throttled(),
+		"deliveries", len(vendors.Deliveries()), "charges", len(vendors.Charges()))
+	return nil
+}
