@@ -18,8 +18,8 @@ type Quota struct {
 const (
 	longestWait = 365 * 24 * time.Hour
 	// A reset above these is a Unix time in seconds or milliseconds, not a delay.
-	epochSeconds = 1e9
-	epochMillis  = 1e12
+	epochSeconds = 1e8
+	epochMillis  = 1e11
 )
 
 func readQuota(header http.Header, now time.Time) *Quota {

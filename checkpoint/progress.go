@@ -37,6 +37,8 @@ type Progress struct {
 	Coverage Coverage  `json:"coverage"`
 	Reason   string    `json:"reason,omitempty"`
 	AsOf     time.Time `json:"as_of,omitzero"` // when the last finished read began
+	// HeldOf is the stream's size when its deletes were held, so that new records do not dilute the guard.
+	HeldOf int `json:"held_of,omitempty"`
 	// ReusableUntil lets a run that resumes one cut short pass over a list which that run had finished.
 	ReusableUntil time.Time `json:"reusable_until,omitzero"`
 	DueBefore     time.Time `json:"due_before,omitzero"` // threads asked for earlier are due, until a --full run finishes

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,8 +61,10 @@ func (s *stage) sweepList(ctx context.Context) error {
 func (s *stage) beginOrResume(ctx context.Context) error {
 	sweep := s.progress.Sweep
 	switch {
-	case sweep == nil, s.Full && (!sweep.Full || time.Since(sweep.Began) > oldSweep):
-		return s.begin(ctx, checkpoint.Sweep{Number: 1, Known: s.mirror.Len(), Full: s.Full})
+	case sweep == nil:
+		return s.begin(ctx, checkpoint.Sweep{Number: 1, Known: cmp.Or(s.progress.HeldOf, s.mirror.Len()), Full: s.Full})
+	case s.Full && (!sweep.Full || time.Since(sweep.Began) > oldSweep):
+		return s.begin(ctx, checkpoint.Sweep{Number: 1, Known: sweep.Known, Full: true})
 	case sweep.Pages == 0:
 		return s.begin(ctx, *sweep)
 	}
@@ -170,7 +173,7 @@ func (s *stage) settle(ctx context.Context) error {
 		sweep.Number = 2
 		return s.begin(ctx, sweep)
 	case sweep.Known >= guardedFrom && missed.Len*2 > sweep.Known && !s.AllowDeletes:
-		s.held = true
+		s.held, s.progress.HeldOf = true, sweep.Known
 		doubt = fmt.Sprintf("Ody no longer lists %d of %d records; they are kept until a run with --allow-deletes", missed.Len, sweep.Known)
 	default:
 		if err := missed.Delete(ctx); err != nil {

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"odysync/api/sandbox"
+)
+
+func TestAFaultyReplyIsRetriedAndNeverEndsAList(t *testing.T) {
+	for fault, exit := range map[sandbox.Fault]int{
+		sandbox.Internal: 75, sandbox.BadGateway: 75, sandbox.Unavailable: 75, sandbox.GatewayTimeout: 75,
+		sandbox.Dropped: 75, sandbox.HalfBody: 75, sandbox.Stall: 75, sandbox.Trickle: 75,
+		sandbox.HalfJSON: 1, sandbox.NoBody: 1, sandbox.HTMLPage: 1, sandbox.EmptyObject: 1,
+	} {
+		inWorld(t, sandbox.Options{Contacts: 300, Conversations: 2, Calls: 2}, func(w *world) {
+			for _, route := range []string{contacts, conversations, calls, threads} {
+				w.FailNext(route, fault, fault)
+			}
+			w.run(0, "export", "--retries", "2")
+			w.wantTruth(contacts, conversations, calls, threads)
+
+			began := time.Now()
+			w.FailNext(contacts, fault, fault, fault)
+			w.run(exit, "export", "--retries", "2")
+			w.wantRequests(contacts, 3, 3)
+			w.wantCoverage(contacts, "partial: the last fetch failed")
+			w.wantCounts(contacts, 300, 0, 0, 0)
+			w.wantTruth(conversations, calls, threads)
+			if took := time.Since(began); took > 3*31*time.Second {
+				w.t.Errorf("fault %d: three attempts took %s", fault, took)
+			}
+		})
+	}
+}
+
+func TestAMissingScopeStopsOnlyItsStream(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 5, Calls: 5, Scopes: []string{"contacts:read"}}, func(w *world) {
+		w.run(3, "export", "--streams", "contacts,calls")
+		w.wantSaid("calls: Ody refused the request (403 permission_denied, request odysync-", "calls:read", "give the key that scope")
+		w.wantRequests(calls, 1, 1)
+		w.wantTruth(contacts)
+		w.wantCoverage(calls, "skipped: 403")
+	})
+}
+
+func TestABadNightLeavesTheLastExport(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 5, Conversations: 5, Key: "ody_live_first0123456789"}, func(w *world) {
+		w.run(0, "export")
+		run := w.manifest("export").Run
+		w.SetFaults(1, sandbox.Internal)
+		w.run(75, "export")
+		w.t.Setenv("ODY_API_KEY", "ody_live_revoked0123456789")
+		w.run(3, "export")
+		w.wantSaid("Ody refused the key (401 unauthenticated", "check ODY_API_KEY")
+		if w.manifest("export").Run != run {
+			w.t.Fatal("a night with no data has published")
+		}
+	})
+}
+
+func TestOversizedRepliesAreRefusedAtOnce(t *testing.T) {
+	for saying, body := range map[string]string{
+		"over 64 MB": `{"contacts":[{"id":"1","notes":"` + strings.Repeat("x", 64<<20) + `"}],"nextCursor":null}`,
+		"nested":     `{"contacts":[{"id":"1","tags":` + strings.Repeat("[", 1<<20),
+	} {
+		inWorld(t, sandbox.Options{}, func(w *world) {
+			w.answer(contacts, func(string) string { return body })
+			w.run(1, "export")
+			w.wantSaid(saying)
+			w.wantRequests(contacts, 1, 1)
+		})
+	}
+}
+
+func TestAWaitThatCannotBeSatOutStopsTheRunNow(t *testing.T) {
+	for _, flags := range [][]string{{"--max-duration", "1m"}, {}} {
+		inWorld(t, sandbox.Options{Contacts: 600}, func(w *world) {
+			w.on(contacts, func(n int, out http.ResponseWriter, _ *http.Request) bool {
+				if n == 2 {
+					out.Header().Set("Retry-After", "86400")
+					out.WriteHeader(http.StatusTooManyRequests)
+				}
+				return n == 2
+			})
+			began := time.Now()
+			w.run(75, append([]string{"export"}, flags...)...)
+			if time.Since(began) > 2*time.Second {
+				w.t.Errorf("waited for %s", time.Since(began))
+			}
+			w.run(0, "export")
+			w.wantRequests(contacts, 2+1, 2+1)
+			w.wantTruth(contacts)
+		})
+	}
+}
+
+func TestThreadsYieldTheRateLimitToLists(t *testing.T) {
+	limit := sandbox.RateLimit{Requests: 20, Window: time.Minute}
+	inWorld(t, sandbox.Options{Contacts: 6000, Conversations: 300, Latency: 50 * time.Millisecond, RateLimit: limit}, func(w *world) {
+		w.run(75, "export", "--max-duration", "150s")
+		w.wantTruth(contacts, conversations)
+		w.wantCoverage(threads, "partial")
+		w.run(0, "export")
+		w.wantTruth(threads)
+		if w.Throttled() > 0 {
+			w.t.Errorf("%d requests got 429", w.Throttled())
+		}
+	})
+}
+
+func TestWrongSettingsAreNamedBeforeAnyRequest(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		for saying, args := range map[string][]string{
+			`unknown stream "contact": choose from contacts, conversations`: {"export", "--streams", "contact"},
+			`unknown destination "xml": use jsonl:DIR`:                      {"export", "--to", "xml:out"},
+			"unknown flag: --dry-run":                                       {"export", "--dry-run"},
+			`unknown command "exprot"`:                                      {"exprot"},
+			"from 1 to 1024":                                                {"fetch", "--concurrency", "0"},
+			"use https":                                                     {"fetch", "--ody-url", "http://ody.invalid"},
+			"ODYSYNC_HASH_KEY is not set":                                   {"export", "--hash", "contacts.email"},
+			"run `odysync fetch` first":                                     {"publish"},
+		} {
+			w.run(2, args...)
+			w.wantSaid(saying)
+			if left, _ := os.ReadDir("."); w.Requests() > 0 || len(left) > 0 {
+				w.t.Fatalf("%q made %d requests and left %v", args, w.Requests(), left)
+			}
+		}
+		w.t.Setenv("ODY_API_KEY", "")
+		w.run(2, "export")
+		w.wantSaid("ODY_API_KEY is not set")
+	})
+}
+
+func TestADemoKeepsToItsFolder(t *testing.T) {
+	inWorld(t, demoWorkspace, func(w *world) {
+		w.t.Setenv("ODYSYNC_STATE", "real.db")
+		w.t.Setenv("ODYSYNC_TO", "jsonl:real")
+		w.run(75, "export", "--demo", "--max-duration", "1s")
+		w.run(0, "export", "--demo")
+		left, _ := os.ReadDir(".")
+		if len(left) != 1 || !slices.Equal([]int{8000, 500}, []int{len(w.lines("demo/export/latest/contacts.jsonl")), len(w.lines("demo/export/latest/threads.jsonl"))}) {
+			w.t.Fatalf("the demo left %v", left)
+		}
+	})
+}

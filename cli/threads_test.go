@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"odysync/api/sandbox"
+)
+
+func TestOnlyDueThreadsAreFetched(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 110, Latency: time.Millisecond}, func(w *world) {
+		w.run(0, "export")
+		ids := w.IDs(conversations)
+		w.Jump(conversations, ids[50])
+		w.Delete(conversations, ids[51])
+		w.Add(conversations, 1)
+		w.run(0, "export")
+		w.wantRequests(threads, 2+4, 2+4)
+		w.wantCounts(threads, 110, 1, 1, 1)
+		w.wantTruth(threads)
+
+		w.EditThread(ids[100])
+		for range 28 {
+			w.run(0, "export")
+			w.wantRequests(threads, 4, 4)
+		}
+		w.wantTruth(threads)
+
+		w.EditThread(ids[100])
+		w.run(0, "export", "--full")
+		w.wantRequests(threads, 110, 110)
+		w.wantTruth(threads)
+	})
+}
+
+func TestThreadsFallBehindWithoutClaimingOtherwise(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 5}, func(w *world) {
+		w.run(0, "export")
+		w.run(0, "export", "--streams", "conversations")
+		w.wantCoverage(threads, "complete")
+		w.Add(conversations, 1)
+		w.run(0, "export", "--streams", "conversations")
+		w.wantCoverage(threads, "partial: conversations have changed")
+		w.run(0, "export", "--streams", "threads")
+		w.wantTruth(threads)
+	})
+}
+
+func TestAStoppedFullRunGoesOnWithItsThreads(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 100, Latency: time.Second}, func(w *world) {
+		w.run(0, "export")
+		for _, id := range w.IDs(conversations) {
+			w.EditThread(id)
+		}
+		args := []string{"export", "--full", "--concurrency", "4", "--max-duration", "20s"}
+		w.run(75, args...)
+		w.wantCoverage(threads, "partial")
+		w.run(0, args...)
+		w.wantTruth(threads)
+	})
+}
+
+func TestThreadsThatCannotBeHad(t *testing.T) {
+	for status, exit := range map[int]int{http.StatusNotFound: 0, http.StatusInternalServerError: 75, http.StatusForbidden: 3} {
+		inWorld(t, sandbox.Options{Conversations: 50}, func(w *world) {
+			bad := w.IDs(conversations)[0]
+			w.on(bad, func(_ int, out http.ResponseWriter, _ *http.Request) bool { out.WriteHeader(status); return true })
+			w.run(exit, "export")
+			w.wantCoverage(threads, "partial")
+			w.wantCounts(threads, 49, 49, 0, 0)
+			w.Intercept(nil)
+			w.run(0, "export")
+			w.wantTruth(threads)
+		})
+	}
+}
+
+func TestThreadsGiveUpWhenAllFail(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 1000}, func(w *world) {
+		w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+			if strings.Contains(r.URL.Path, "/conversations/") {
+				out.WriteHeader(http.StatusBadGateway)
+				return
+			}
+			next.ServeHTTP(out, r)
+		})
+		w.run(75, "export", "--retries", "0")
+		w.wantRequests(threads, 33, 100)
+	})
+}
+
+func TestNoThreadRoute(t *testing.T) {
+	for _, count := range []int{3, 500} {
+		inWorld(t, sandbox.Options{Conversations: count, NoThreadRoute: true}, func(w *world) {
+			w.run(0, "export")
+			w.wantCoverage(threads, "skipped: 404")
+			w.wantRequests(threads, 3, 8)
+		})
+	}
+}
+
+func TestACappedThreadKeepsItsHistory(t *testing.T) {
+	for sign, want := range map[string]string{"": "complete", "hasMore": "partial: more pages", "nextCursor": "partial: more pages"} {
+		inWorld(t, sandbox.Options{Conversations: 1, ThreadLength: 3, ThreadCap: 3, ThreadCapSign: sign}, func(w *world) {
+			for range 5 {
+				w.run(0, "export")
+				w.Jump(conversations, w.IDs(conversations)[0])
+			}
+			w.run(0, "export")
+			w.wantCoverage(threads, want)
+			line := w.lines("export/latest/threads.jsonl")[0]
+			var items []string
+			for _, part := range []string{"thread", "earlier"} {
+				for _, item := range gjson.Get(line, part+".messages").Array() {
+					items = append(items, item.Raw)
+				}
+			}
+			if got := fmt.Sprint(len(w.byID(messages, items)), len(w.Truth(messages))); got != "8 8" {
+				w.t.Fatalf("kept and ever sent: %s messages, want 8 8\n%s", got, line)
+			}
+		})
+	}
+}
