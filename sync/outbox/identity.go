@@ -1,0 +1,93 @@
+package outbox
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/language"
+
+	"odysync/api/toden"
+	"odysync/sync/outbox/rows"
+)
+
+// No error here quotes its cell: with columns mixed up, any cell may hold an ID number.
+
+func readCountry(cell string) (string, error) {
+	code := rows.Fold(cell)
+	if code == "nigeria" {
+		return "NG", nil
+	}
+	region, err := language.ParseRegion(code)
+	if err != nil || !region.IsCountry() {
+		return "", errors.New("is not a country code: use two letters, such as NG")
+	}
+	return region.Canonicalize().String(), nil
+}
+
+var (
+	knownIDTypes = map[string]string{
+		"bvn": "bvn", "nin": "nin", "taxid": "tax-id", "vnin": "vnin", "phonenumber": "phone-number", "ninphone": "nin-phone",
+	}
+	otherIDType  = regexp.MustCompile(`^[a-z][a-z_-]*\d{0,3}$`)
+	idSeparators = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "")
+)
+
+func readIDType(cell string) (string, error) {
+	if known := knownIDTypes[rows.Fold(cell)]; known != "" {
+		return known, nil
+	}
+	if name := strings.ReplaceAll(strings.ToLower(cell), " ", "-"); otherIDType.MatchString(name) {
+		return name, nil // Toden adds types
+	}
+	return "", errors.New("is not an ID type: use one such as bvn, nin, tax-id, vnin, phone-number or nin-phone")
+}
+
+func readIDNumber(cell, country, idType string) (string, error) {
+	const lostZero = "it may have lost a leading zero in a spreadsheet; format the column as text and fill it again from the source"
+	number, err := rows.Digits(cell)
+	switch {
+	case err != nil:
+		return "", err
+	case rows.Fold(number) == "":
+		return "", errors.New("has no letters or digits: fill it in")
+	case country != "NG" || knownIDTypes[rows.Fold(idType)] == "":
+		return number, nil
+	}
+	number = idSeparators.Replace(number)
+	isPhone := strings.Contains(idType, "phone")
+	switch {
+	case idType == "vnin" && len(number) != 16:
+		return "", fmt.Errorf("has %d characters, but a vnin has 16: check it against the source", len(number))
+	case idType == "vnin":
+		return number, nil
+	case strings.Trim(number, "0123456789") != "" && (!isPhone || strings.TrimRight(number, "0123456789") != "+"):
+		return "", fmt.Errorf("holds more than digits, which a %s does not: check it against the source", idType)
+	case len(number) < 11:
+		return "", fmt.Errorf("has %d digits, but a %s has 11: %s", len(number), idType, lostZero)
+	case len(number) > 11 && !isPhone:
+		return "", fmt.Errorf("has %d digits, but a %s has 11: check it against the source", len(number), idType)
+	}
+	return number, nil
+}
+
+// maskID leaves two characters of a long number, for a person to tell rows apart.
+func maskID(number string) string {
+	characters := []rune(number)
+	if len(characters) < 8 {
+		return "********"
+	}
+	return strings.Repeat("*", len(characters)-2) + string(characters[len(characters)-2:])
+}
+
+// hideID masks the number where it occurs in other text, however it is spaced.
+func hideID(text, number string) string {
+	const telling = 6 // a shorter run turns up by chance
+	for _, spelling := range []string{toden.Significant(number), number} {
+		if len(spelling) >= telling && len(text) >= telling && strings.Contains(rows.Fold(text), rows.Fold(spelling)) {
+			return maskID(number)
+		}
+	}
+	return text
+}

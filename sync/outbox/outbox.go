@@ -1,0 +1,100 @@
+// Package outbox submits a user's list exactly once: texts to Ody, identity
+// checks to Toden. A file is planned against the ledger, and the plan is then run.
+//
+// Its rule: intent before effect. A row is on disk as unknown, with its key and
+// bytes, before an attempt leaves. Only the vendor's answer to that attempt moves
+// it on, so a crash at any moment leaves a row that is safe to retry or is reported.
+package outbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"odysync/api"
+	"odysync/checkpoint"
+	"odysync/sync/outbox/rows"
+)
+
+// ErrInput means that the file or the settings are wrong, and nothing was submitted.
+var ErrInput = errors.New("nothing was submitted")
+
+// Kind is what is submitted: Texts or Checks.
+type Kind interface {
+	// Headings names the columns that identify a row in a report, and Cells fills them.
+	Headings() []string
+	Cells(checkpoint.PlannedRow) []string
+	// Preview is the request that a row stands for, fit to show.
+	Preview(checkpoint.PlannedRow) any
+
+	terms() terms
+	// prepare checks a row and gives it its identity.
+	prepare(row rows.Row, batch string) (checkpoint.Candidate, error)
+	// submit sends the row's body under r's hooks, until it succeeds or is given up.
+	submit(ctx context.Context, row checkpoint.PlannedRow, r api.Request) (receipt, error)
+}
+
+// terms are the rules in which the kinds differ.
+type terms struct {
+	client    *api.Client
+	ledger    checkpoint.Ledger
+	layout    rows.Layout
+	keyColumn string
+
+	retryFor   time.Duration // how long after its first attempt an unknown row may be retried
+	repeatFor  time.Duration // how long a submission holds back its like
+	repeatIs   string        // what a repeat has in common, in words
+	sensitive  bool          // settled bodies must leave no trace
+	concernOne func(*api.Error) bool
+
+	limit  int // the rate limit to expect until the headers tell; 0 if none is known
+	window time.Duration
+}
+
+const forever = 200 * 365 * 24 * time.Hour
+
+// A receipt is the vendor's answer to a submission that it accepted.
+type receipt struct {
+	vendorID, requestID string
+	replayed            bool
+	result              checkpoint.CheckResult
+}
+
+func mode(isTestKey bool) string {
+	if isTestKey {
+		return "test"
+	}
+	return "live"
+}
+
+// fingerprint hashes a list of values. Ledgers store it and keys derive from
+// it, so it must never change.
+func fingerprint(values ...string) []byte {
+	text := make([]byte, 0, 256)
+	for _, value := range values {
+		text = append(binary.AppendUvarint(text, uint64(len(value))), value...)
+	}
+	sum := sha256.Sum256(text)
+	return sum[:16:16]
+}
+
+func derivedKey(values ...string) string {
+	return "odysync-" + hex.EncodeToString(fingerprint(values...))
+}
+
+var errNoKey = errors.New("has no key")
+
+// keyOf returns the row's own key or, without one, a key derived from the batch and the row's identity.
+func (t terms) keyOf(row rows.Row, batch string, identity ...string) (string, error) {
+	if own := row.Cells[t.keyColumn]; own != "" {
+		key, err := rows.Key(own)
+		return key, inColumn(t.keyColumn, err)
+	}
+	if batch == "" {
+		return "", errNoKey
+	}
+	return derivedKey(append([]string{t.ledger.Vendor, t.ledger.Mode, batch}, identity...)...), nil
+}

@@ -1,0 +1,115 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"odysync/api"
+	"odysync/api/toden"
+	"odysync/checkpoint"
+)
+
+// Polls spend the same rate limit as submissions, so --wait asks less and less often.
+const (
+	firstPollGap   = 2 * time.Second
+	longestPollGap = 5 * time.Minute
+	pollsThatFail  = 3 // for one check, before this run leaves it
+)
+
+// ErrNoResult means that Toden will not say where a check stands.
+var ErrNoResult = errors.New("no result can be had")
+
+func resultOf(v toden.Verification) checkpoint.CheckResult {
+	result := checkpoint.CheckResult{Status: v.Status, ReasonCode: v.ReasonCode, Attempt: v.Attempt}
+	if !v.At.IsZero() {
+		result.StatusAt = v.At.UnixMilli()
+	}
+	switch {
+	case v.Ended():
+		result.Stage = checkpoint.CheckEnded
+	case !v.Running():
+		result.Stage = checkpoint.CheckPaused
+	}
+	return result
+}
+
+// collector polls the file's checks that have not ended.
+type collector struct {
+	*Plan
+	client *toden.Client
+
+	mu     sync.Mutex
+	failed map[int]int // by row, for checks whose last poll failed
+	fault  error
+}
+
+func (p *Plan) collect(ctx context.Context, client *toden.Client) error {
+	c := &collector{Plan: p, client: client, failed: map[int]int{}}
+	_, err := c.round(ctx, checkpoint.DueChecks)
+	for gap, polled := firstPollGap, 1; p.Wait && err == nil && polled > 0; gap = min(2*gap, longestPollGap) {
+		var running int
+		if running, err = p.rows.Count(ctx, checkpoint.RunningChecks); err != nil || running == 0 {
+			break
+		}
+		if err = api.Sleep(ctx, gap); err == nil {
+			polled, err = c.round(ctx, checkpoint.RunningChecks)
+		}
+	}
+	if err != nil || len(c.failed) == 0 {
+		return err
+	}
+	if errors.Is(c.fault, api.ErrUnavailable) {
+		return fmt.Errorf("polling %s: %w", Count(len(c.failed), "check"), c.fault)
+	}
+	return fmt.Errorf("%w for %s: %w", ErrNoResult, Count(len(c.failed), "check"), c.fault)
+}
+
+func (c *collector) round(ctx context.Context, chosen checkpoint.Selection) (polled int, err error) {
+	total, err := c.rows.Count(ctx, chosen)
+	if err != nil {
+		return 0, err
+	}
+	pace := c.newPace("collecting", total)
+	polls, ctx := errgroup.WithContext(ctx)
+	polls.SetLimit(c.client.Concurrency)
+	for row, err := range c.rows.Checks(ctx, chosen) {
+		if err != nil || ctx.Err() != nil {
+			polls.Go(func() error { return errors.Join(err, context.Cause(ctx)) })
+			break
+		}
+		if c.worthPolling(row) {
+			polled++
+			polls.Go(func() error { return c.poll(ctx, row, pace) })
+		}
+	}
+	return polled, polls.Wait()
+}
+
+func (c *collector) worthPolling(row checkpoint.PlannedRow) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.failed[row.Row] < pollsThatFail
+}
+
+func (c *collector) poll(ctx context.Context, row checkpoint.PlannedRow, pace *pace) error {
+	v, err := c.client.Status(ctx, row.VendorID, checkOf(row).IDNumber)
+	if status := api.StatusOf(err); err != nil && status != http.StatusNotFound && status != http.StatusInternalServerError {
+		return err
+	}
+	pace.advance()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil {
+		c.failed[row.Row]++
+		c.fault = fmt.Errorf("row %d: %w", row.Row, err)
+		return nil
+	}
+	delete(c.failed, row.Row)
+	return c.state.RecordPoll(ctx, row.Submission, resultOf(v))
+}

@@ -1,0 +1,121 @@
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+
+	"odysync/api"
+	"odysync/checkpoint"
+)
+
+// grace lets attempts in flight learn their outcome after the run has been stopped.
+const grace = 3 * time.Second
+
+var errTooOld = errors.New("the vendor may have forgotten the key")
+
+func (p *Plan) tooOldToRetry(entry checkpoint.Submission) bool {
+	return time.Since(time.UnixMilli(entry.FirstAt)) > p.terms.retryFor
+}
+
+// attempts keeps one row's entry in the ledger true through its attempts.
+type attempts struct {
+	*run
+	entry      checkpoint.Submission // what holds while no attempt is in flight
+	intent     checkpoint.Submission // what holds while one is
+	resends    int
+	resending  bool        // the user has chosen to start an unknown row afresh
+	firstUse   bool        // no earlier attempt of ours can have used this key
+	connecting atomic.Bool // the attempt has no connection, so nothing of it has left
+}
+
+// submit takes one row as far as it can go, and reports whether later runs will leave it be.
+func (r *run) submit(ctx context.Context, row checkpoint.PlannedRow) (finished bool) {
+	a := &attempts{run: r, entry: row.Submission, resends: row.Resends, resending: row.Verdict == checkpoint.Resend}
+	if a.resending && a.entry.Doubt == checkpoint.KeyTaken {
+		a.entry.Resends-- // the new key counts only once it has been tried
+	}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { a.connecting.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { a.connecting.Store(false) },
+	})
+	answer, err := r.Kind.submit(ctx, row, api.Request{Body: row.Body, Grace: grace, Before: a.before, After: a.after})
+	failure, answered := errors.AsType[*api.Error](err)
+	switch {
+	case err == nil:
+		a.accept(answer)
+		finished = true
+	case errors.Is(err, errTooOld):
+		finished = true
+	case !answered: // a signal, the time limit or the ledger
+		r.stop(err)
+		return false
+	default:
+		finished = a.fail(failure, err)
+	}
+	r.journal.add(a.entry)
+	r.pace.advance()
+	return finished
+}
+
+// before runs once the throttle has admitted an attempt, so that rows which
+// merely wait their turn stay pending.
+func (a *attempts) before() error {
+	retrying := a.entry.Outcome == checkpoint.Unknown && !a.resending
+	if retrying && a.tooOldToRetry(a.entry) {
+		return errTooOld
+	}
+	a.firstUse = a.entry.Outcome != checkpoint.Unknown || a.entry.Resends != a.resends
+	a.intent = a.entry
+	a.intent.LastAt = time.Now().UnixMilli()
+	if !retrying {
+		a.intent.Outcome, a.intent.Doubt, a.intent.Detail = checkpoint.Unknown, "", ""
+		a.intent.FirstAt, a.intent.Resends, a.intent.Account = a.intent.LastAt, a.resends, a.terms.client.Account()
+	}
+	a.connecting.Store(false)
+	return a.journal.sync(a.intent)
+}
+
+// after takes the intent back if this attempt cannot have had an effect. That
+// says nothing of an earlier one: a row that was unknown stays so.
+func (a *attempts) after(status int, _ error) {
+	if status/100 == 4 || status == 0 && a.connecting.Load() {
+		a.journal.add(a.entry)
+		return
+	}
+	a.entry, a.resending = a.intent, false
+}
+
+func (a *attempts) accept(answer receipt) {
+	a.noteFailure(nil)
+	a.entry.RequestID, a.entry.Detail = answer.requestID, ""
+	if answer.replayed && a.firstUse {
+		a.entry.Doubt = checkpoint.KeyTaken
+		return
+	}
+	a.entry.Outcome, a.entry.Doubt = checkpoint.Done, ""
+	a.entry.VendorID, a.entry.CheckResult = answer.vendorID, answer.result
+}
+
+func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
+	a.entry.RequestID, a.entry.Detail = failure.RequestID, failure.Error()
+	concernsOne := a.terms.concernOne(failure)
+	switch {
+	case errors.Is(failure, api.ErrRefused) && !concernsOne:
+		a.stop(err)
+	case failure.Status/100 != 4 && !concernsOne:
+		a.noteFailure(err)
+	case failure.Status/100 != 4: // unknown until a later run
+	case a.entry.Outcome == checkpoint.Unknown:
+		a.noteFailure(nil)
+		a.entry.Doubt = cmp.Or(a.entry.Doubt, checkpoint.RetryRefused)
+	default:
+		a.noteFailure(nil)
+		a.entry.Outcome = checkpoint.Rejected
+		return true
+	}
+	return false
+}

@@ -1,0 +1,84 @@
+package outbox
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"odysync/api"
+	"odysync/api/ody"
+	"odysync/checkpoint"
+	"odysync/sync/outbox/rows"
+)
+
+type texts struct {
+	client *ody.Client
+	region string
+	rules  terms
+}
+
+// Texts are messages sent through Ody. Numbers without a country code are read as dialled in region.
+func Texts(client *ody.Client, region string) Kind {
+	return &texts{client, region, terms{
+		client: client.Client,
+		ledger: checkpoint.Ledger{Vendor: "ody", Origin: client.Origin, Mode: mode(ody.IsTestKey(client.Key))},
+		layout: rows.Layout{
+			Required: []string{"to", "body"}, Optional: []string{"key"},
+			Aliases: map[string]string{"Idempotency-Key": "key"},
+		},
+		keyColumn:  "key",
+		retryFor:   ody.KeyLifetime - time.Hour, // the hour is for clocks that differ, and the attempt itself
+		repeatFor:  7 * 24 * time.Hour,
+		repeatIs:   "recipient and body",
+		concernOne: func(*api.Error) bool { return false },
+	}}
+}
+
+func (t *texts) terms() terms { return t.rules }
+
+func (t *texts) prepare(row rows.Row, batch string) (checkpoint.Candidate, error) {
+	to, err := rows.Phone(row.Cells["to"], t.region)
+	if err != nil {
+		return checkpoint.Candidate{}, inColumn("to", err)
+	}
+	key, err := t.rules.keyOf(row, batch, to)
+	if err != nil {
+		return checkpoint.Candidate{}, err
+	}
+	if len(key) > ody.LongestKey || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		key = derivedKey(key)
+	}
+	body, err := json.Marshal(ody.Message{To: to, Body: row.Cells["body"]})
+	content := fingerprint(to, row.Cells["body"])
+	return checkpoint.Candidate{Row: row.Number, Key: key, Lane: to, Content: content, Subject: content, Body: body}, err
+}
+
+// idempotencyKey is the row's key, unless something else had taken that and the user chose to resend.
+func idempotencyKey(row checkpoint.PlannedRow) string {
+	if row.Resends == 0 {
+		return row.Key
+	}
+	return derivedKey(row.Key, gjson.GetBytes(row.Body, "to").Str, strconv.Itoa(row.Resends))
+}
+
+func (t *texts) submit(ctx context.Context, row checkpoint.PlannedRow, r api.Request) (receipt, error) {
+	sent, err := t.client.Send(ctx, idempotencyKey(row), r)
+	return receipt{vendorID: sent.ID, requestID: sent.RequestID, replayed: sent.Replayed}, err
+}
+
+func (t *texts) Headings() []string { return []string{"to", "key"} }
+
+func (t *texts) Cells(row checkpoint.PlannedRow) []string {
+	return []string{row.Lane, idempotencyKey(row)}
+}
+
+func (t *texts) Preview(row checkpoint.PlannedRow) any {
+	return struct {
+		Key string `json:"key"`
+		ody.Message
+	}{idempotencyKey(row), ody.Message{To: row.Lane, Body: gjson.GetBytes(row.Body, "body").Str}}
+}
