@@ -1,5 +1,48 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
 
-func (a *app) operateCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+)
+
+// version is set by scripts/release.
+var version string
+
+func (a *app) operateCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.likeExport(declare(&cobra.Command{
+			Use: "doctor", Short: "Check the key, Ody's replies, the state and the destinations; changes nothing",
+			Example: "  odysync doctor --to sqlite:ody.db", Args: cobra.NoArgs, RunE: a.doctor,
+		}, a.PublishFlags, a.StreamFlags)),
+		a.likeExport(declare(&cobra.Command{
+			Use: "status", Short: "Show runs, coverage, destinations and the ledger; needs no key",
+			Example: "  odysync status\n  odysync status --json --max-age 26h", Args: cobra.NoArgs, RunE: a.status,
+		}, a.StatusFlags)),
+		{
+			Use: "backup FILE", Short: "Write a checked copy of the state, also during a run",
+			Example: "  odysync backup /mnt/backups/odysync.db", Args: cobra.ExactArgs(1), RunE: a.backup,
+		},
+		declare(&cobra.Command{
+			Use: "restore FILE", Short: "Make a backup the state",
+			Example: "  odysync restore /mnt/backups/odysync.db", Args: cobra.ExactArgs(1), RunE: a.restore,
+		}, a.RestoreFlags),
+		{
+			Use: "version", Short: "Print the version", Example: "  odysync version", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error {
+				_, err := fmt.Fprintln(a.stdout, versionLine())
+				return err
+			},
+		},
+	}
+}
+
+func versionLine() string {
+	name := version
+	if build, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = build.Main.Version // from the checkout's tag or commit, or else "(devel)"
+	}
+	return fmt.Sprintf("odysync %s %s %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

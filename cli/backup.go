@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"odysync/checkpoint"
+)
+
+func (a *app) backup(command *cobra.Command, args []string) error {
+	state, err := checkpoint.OpenExisting(command.Context(), a.State)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(backupExit(state.Backup(command.Context(), args[0])), state.Close()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(a.stdout, "Backed up %s to %s.\n", a.State, args[0])
+	return err
+}
+
+func (a *app) restore(command *cobra.Command, args []string) error {
+	kept, err := checkpoint.Restore(command.Context(), args[0], a.State, a.Replace)
+	if err != nil {
+		return backupExit(err)
+	}
+	a.log.Warn("this state knows nothing of what happened after the backup: a destination published to since needs --take-over once, " +
+		"and a list submitted since must not be submitted again")
+	text := fmt.Sprintf("Restored %s from %s.\n", a.State, args[0])
+	if kept != "" {
+		text += fmt.Sprintf("The state that was there is kept as %s.\n", kept)
+	}
+	_, err = fmt.Fprint(a.stdout, text)
+	return err
+}
+
+func backupExit(err error) error {
+	if errors.Is(err, checkpoint.ErrPrecious) {
+		return withExit(exitSettings, err)
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"time"
+
+	"odysync/api/ody"
+	"odysync/checkpoint"
+)
+
+func (c *Checkup) checkQuota() {
+	quota := c.Client.Stats().Quota
+	if quota == nil {
+		c.warnf("quota", "Ody sends no quota headers, so the limit is found by meeting 429s, and --reserve cannot be kept")
+		return
+	}
+	c.okf("quota", "%s* headers: %d of %d requests left, refilled in %s", quota.Prefix, quota.Remaining, quota.Limit, quota.Reset.Round(time.Second))
+}
+
+// size is how many records a list has. Ody tells no total, so beyond two pages only the state knows more.
+func (c *Checkup) size(stream string) (records int, known bool) {
+	list := c.lists[stream]
+	if !list.more {
+		return len(list.records), true
+	}
+	return max(c.held[stream], len(list.records)+1), c.held[stream] > len(list.records)
+}
+
+// estimate tells the cost of an export that reads everything: a first one, or one with --full.
+func (c *Checkup) estimate() {
+	var requests, rounds int // rounds must follow one another
+	certain := true
+	for _, stream := range c.Streams {
+		records, known := c.size(stream)
+		switch stream {
+		case checkpoint.Contacts, checkpoint.Conversations:
+			if _, read := c.lists[stream]; !read {
+				return
+			}
+			pages := max(divideUp(records, max(c.lists[stream].pageSize, 1)), 1)
+			if pages > 1 {
+				pages++ // the front is read again
+			}
+			requests, rounds, certain = requests+pages, max(rounds, pages), certain && known
+		case checkpoint.Calls:
+			requests++
+		case checkpoint.Messages:
+			requests += max(len(c.Search), 1)
+		}
+	}
+	if threads, _ := c.size(checkpoint.Conversations); c.threads {
+		requests, rounds = requests+threads, max(rounds, divideUp(threads, c.Client.Concurrency))
+	}
+	took := time.Duration(max(rounds, 1)) * c.fastest
+	if quota := c.Client.Stats().Quota; quota != nil {
+		budget := max(quota.Limit*(100-c.Client.Reserve)/100, 1)
+		took = max(took, time.Duration(divideUp(requests, budget)-1)*c.window)
+	}
+	took = max(took.Round(time.Second), time.Second)
+
+	if certain {
+		c.okf("cost", "a full export takes about %d requests and %s", requests, took)
+		return
+	}
+	c.okf("cost", "a full export takes at least %d requests and %s; Ody tells no totals, so reckon a request "+
+		"for every %d contacts and a little over one for each conversation", requests, took, ody.Contacts.Limit)
+}
+
+func divideUp(n, by int) int { return (n + by - 1) / by }

@@ -1,0 +1,190 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"odysync/api/ody"
+	"odysync/checkpoint"
+	"odysync/sink"
+	"odysync/sink/disk"
+	"odysync/sink/folder"
+	"odysync/sync"
+)
+
+const (
+	leastRoom          = 100 << 20
+	destinationTimeout = 20 * time.Second
+
+	shared   = "where SQLite's locks cannot be trusted: put the state on a local disk or a block device"
+	fleeting = "which may not outlast a restart, and the state alone holds old calls: put it on a lasting volume"
+)
+
+// unfit names file systems by the magic numbers in Linux's statfs(2).
+var unfit = map[uint32]string{
+	0x6969:     "NFS, " + shared,
+	0x517b:     "SMB, " + shared,
+	0xfe534d42: "SMB, " + shared,
+	0xff534d42: "SMB, " + shared,
+	0x00c36400: "CephFS, " + shared,
+	0x01021997: "9P, " + shared,
+	0x65735546: "FUSE, " + shared,
+	0x01021994: "a RAM disk, " + fleeting,
+	0x794c7630: "a container's own file system, " + fleeting,
+}
+
+func (c *Checkup) checkState(ctx context.Context) {
+	var size uint64
+	if info, err := os.Stat(c.State); err != nil || info.Size() == 0 {
+		c.okf("state", "%s is new: the first export sets it up", c.State)
+	} else if size = uint64(info.Size()); c.openState(ctx) {
+		c.okf("state", "%s is sound, and takes %s", c.State, humanize.Bytes(size))
+	}
+
+	dir, err := writableFolder(c.State)
+	var volume unix.Statfs_t
+	if err == nil {
+		err = unix.Statfs(dir, &volume)
+	}
+	if err != nil {
+		c.fail("volume", fmt.Errorf("%w: %w", checkpoint.ErrUnusable, err))
+		return
+	}
+	free := volume.Bavail * uint64(volume.Bsize)
+	switch flaw := unfit[uint32(volume.Type)]; {
+	case free == 0:
+		c.fail("volume", fmt.Errorf("%s is full: make room on it", dir))
+	case free < max(2*size, leastRoom):
+		c.warnf("volume", "%s has only %s free: make room on it", dir, humanize.Bytes(free))
+	case flaw != "":
+		c.warnf("volume", "%s is on %s", dir, flaw)
+	default:
+		c.okf("volume", "%s is writable, and has %s free", dir, humanize.Bytes(free))
+	}
+}
+
+func (c *Checkup) openState(ctx context.Context) (sound bool) {
+	state, err := checkpoint.OpenExisting(ctx, c.State)
+	if err == nil {
+		c.state = state
+		err = state.Verify(ctx)
+	}
+	if err == nil {
+		err = c.countHeld(ctx)
+	}
+	if err != nil {
+		c.unusable = true
+		c.fail("state", err)
+	}
+	return err == nil
+}
+
+func (c *Checkup) countHeld(ctx context.Context) error {
+	snapshot, err := c.state.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	for _, stream := range snapshot.Streams {
+		c.held[stream.Name] = stream.Records
+	}
+	return snapshot.Close()
+}
+
+// checkWorkspace judges a new key or origin by the pages that were read anyway.
+func (c *Checkup) checkWorkspace(ctx context.Context) error {
+	if c.state == nil || c.unusable || c.SameWorkspace {
+		return nil
+	}
+	if last, err := c.state.Account(ctx); err != nil || last == c.Client.Account() {
+		return err
+	}
+	var verdict error
+	for stream, list := range c.lists {
+		if c.held[stream] == 0 {
+			continue
+		}
+		mirror, err := c.state.Mirror(ctx, stream)
+		if err != nil {
+			return err
+		}
+		shared := slices.ContainsFunc(list.records, func(r ody.Record) bool { return mirror.Holds(checkpoint.Record(r)) })
+		if mirror.Close(); shared {
+			c.okf("workspace", "the key or URL is new, and leads to the state's workspace")
+			return nil
+		}
+		verdict = fmt.Errorf("%w, or so it seems: the key or URL is new, and no record read is in the state as it stands: "+
+			"give each workspace its own --state, or pass --same-workspace", sync.ErrOtherWorkspace)
+	}
+	return verdict
+}
+
+// writableFolder checks that a file could be written or created, and returns the nearest folder above it that exists.
+func writableFolder(file string) (string, error) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return "", err
+	}
+	for path := file; ; path = filepath.Dir(path) {
+		switch err := unix.Access(path, unix.W_OK); {
+		case err == nil && path != file:
+			return path, nil
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return "", fmt.Errorf("user %d cannot write to %s (%w): put that right, or choose another path", os.Getuid(), path, err)
+		}
+	}
+}
+
+// localFile is a file that a destination on this machine writes.
+func localFile(to sink.Sink) (path string, local bool) {
+	if files, ok := to.(*folder.Sink); ok {
+		dir, local := files.Store.(disk.Store)
+		return filepath.Join(string(dir), folder.ManifestName), local
+	}
+	path, local = strings.CutPrefix(to.String(), "sqlite:")
+	return path, local && !strings.HasPrefix(path, "~")
+}
+
+func (c *Checkup) checkDestination(ctx context.Context, to sink.Sink) {
+	finding, err := c.judgeDestination(ctx, to)
+	if err != nil {
+		c.fail("destination", fmt.Errorf("%s: %w", to, err))
+		return
+	}
+	c.okf("destination", "%s %s", to, finding)
+}
+
+func (c *Checkup) judgeDestination(ctx context.Context, to sink.Sink) (finding string, err error) {
+	finding = "is readable (only a publish can prove write access)"
+	if file, local := localFile(to); local {
+		if _, err := writableFolder(file); err != nil {
+			return "", err
+		}
+		finding = "is writable"
+	}
+	ctx, cancel := context.WithTimeout(ctx, destinationTimeout)
+	defer cancel()
+	last, err := to.Last(ctx)
+	if err != nil || last == nil {
+		return finding + ", and holds no run yet", err
+	}
+	var known bool
+	if c.state != nil && last.State == c.state.ID() {
+		if _, known, err = c.state.Mark(ctx, last.Run); err != nil {
+			return "", err
+		}
+	}
+	if !known && !c.TakeOver && !c.unusable {
+		return "", sink.Refuse("it holds run %s, which this state did not publish: check --state and --to, or export with --take-over", last.Run)
+	}
+	return finding + ", and holds run " + last.Run, nil
+}
