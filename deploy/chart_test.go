@@ -71,16 +71,14 @@ func TestChartDeadlinesAgree(t *testing.T) {
 		deadline := func(cronJob gjson.Result, path string) time.Duration {
 			return time.Duration(cronJob.Get(path+".activeDeadlineSeconds").Int()) * time.Second
 		}
-		longest := func(cronJob gjson.Result) time.Duration {
-			return durationFlag(t, cronJob, "lock-wait") + durationFlag(t, cronJob, "max-duration")
-		}
+		maxDuration, callsWait := durationFlag(t, export, "max-duration"), durationFlag(t, calls, "lock-wait")
 		for claim, holds := range map[string]bool{
-			"an export has time to publish":        longest(export) < deadline(export, podPath),
+			"an export has time to publish":        maxDuration < deadline(export, podPath),
 			"a Job outlasts its Pod":               deadline(export, podPath) < deadline(export, jobPath),
 			"an export ends before the next":       deadline(export, jobPath) < 24*time.Hour,
-			"an export outwaits a calls fetch":     durationFlag(t, export, "lock-wait") > 2*durationFlag(t, calls, "max-duration"),
-			"a calls fetch outwaits an export":     durationFlag(t, calls, "lock-wait") >= deadline(export, jobPath),
-			"a calls fetch is not stopped waiting": longest(calls) < min(deadline(calls, podPath), deadline(calls, jobPath)),
+			"an export waits as long as it may":    durationFlag(t, export, "lock-wait") >= maxDuration,
+			"a calls fetch outwaits an export":     callsWait >= deadline(export, jobPath),
+			"a calls fetch is not stopped waiting": callsWait < min(deadline(calls, podPath), deadline(calls, jobPath)),
 		} {
 			if !holds {
 				t.Errorf("with {%s}, it is not true that %s", settings, claim)

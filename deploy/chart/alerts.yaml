@@ -5,8 +5,7 @@ groups:
       - alert: OdysyncNoGoodExport
         expr: |
           max without (command) (odysync_last_run_timestamp_seconds)
-            unless ignoring (command)
-          (time() - odysync_last_success_timestamp_seconds{command="export"} <= 26 * 3600)
+            unless (time() - odysync_last_success_timestamp_seconds <= 26 * 3600)
         labels:
           severity: critical
         annotations:
@@ -14,7 +13,7 @@ groups:
           description: Run odysync status to see how the last runs ended, and odysync doctor for the remedy.
 
       - alert: OdysyncNewHole
-        expr: time() - max without (command) (odysync_last_hole_timestamp_seconds) < 24 * 3600
+        expr: time() - odysync_last_hole_timestamp_seconds < 24 * 3600
         labels:
           severity: warning
         annotations:

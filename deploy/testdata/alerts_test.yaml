@@ -6,11 +6,10 @@ tests:
     interval: 5m
     input_series:
       - { series: 'odysync_last_run_timestamp_seconds{workspace="stale", command="export"}', values: 0+300x400 }
-      - { series: 'odysync_last_success_timestamp_seconds{workspace="stale", command="export"}', values: 0x400 }
+      - { series: 'odysync_last_success_timestamp_seconds{workspace="stale"}', values: 0x400 }
       - { series: 'odysync_last_run_timestamp_seconds{workspace="stale", command="fetch"}', values: 0+300x400 }
-      - { series: 'odysync_last_success_timestamp_seconds{workspace="stale", command="fetch"}', values: 0+300x400 }
       - { series: 'odysync_last_run_timestamp_seconds{workspace="fresh", command="export"}', values: 0x287 86400x112 }
-      - { series: 'odysync_last_success_timestamp_seconds{workspace="fresh", command="export"}', values: 0x287 86400x112 }
+      - { series: 'odysync_last_success_timestamp_seconds{workspace="fresh"}', values: 0x287 86400x112 }
     alert_rule_test:
       - { alertname: OdysyncNoGoodExport, eval_time: 25h55m, exp_alerts: [] }
       - alertname: OdysyncNoGoodExport
@@ -26,15 +25,13 @@ tests:
     interval: 5m
     input_series:
       - { series: 'odysync_last_run_timestamp_seconds{workspace="stale", command="fetch"}', values: 0+300x20 }
-      - { series: 'odysync_last_success_timestamp_seconds{workspace="stale", command="fetch"}', values: 0+300x20 }
     alert_rule_test:
       - { alertname: OdysyncNoGoodExport, eval_time: 1h, exp_alerts: *overdue }
 
-  - name: a hole is news for a day, whichever command found it
+  - name: a hole is news for a day
     interval: 5m
     input_series:
-      - { series: 'odysync_last_hole_timestamp_seconds{workspace="busy", command="export", stream="calls"}', values: 0x700 }
-      - { series: 'odysync_last_hole_timestamp_seconds{workspace="busy", command="fetch", stream="calls"}', values: 0x359 108000x340 }
+      - { series: 'odysync_last_hole_timestamp_seconds{workspace="busy", stream="calls"}', values: 0x359 108000x340 }
     alert_rule_test:
       - { alertname: OdysyncNewHole, eval_time: 29h, exp_alerts: [] }
       - alertname: OdysyncNewHole

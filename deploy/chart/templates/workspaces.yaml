@@ -13,10 +13,8 @@
 {{- $hash := regexReplaceAll "[a-f]" (sha256sum $w.name) "" | trunc 9 | atoi }}
 {{- $start := add (mul $w.startHour 60) (mod $hash $w.spreadMinutes) }}
 
-{{- /* Limits, in minutes. The export outwaits any calls fetch, and is over before the next night's. */}}
-{{- $callsLimit := 2 }}
-{{- $lockWait := 10 }}
-{{- $podLimit := add $lockWait $w.fetchMinutes $w.publishMinutes }}
+{{- /* Limits, in minutes. An export is over before the next night's. */}}
+{{- $podLimit := add $w.fetchMinutes $w.publishMinutes }}
 {{- $jobLimit := min (mul 23 60) (mul (add1 $w.retries) (add $podLimit 6)) }}
 
 {{- $monitoring := list "--summary-file=/dev/termination-log" }}
@@ -26,7 +24,9 @@
 {{- $what := list }}
 {{- range $w.to }}{{ $what = append $what (print "--to=" .) }}{{ end }}
 {{- range $w.search }}{{ $what = append $what (print "--search=" .) }}{{ end }}
-{{- $export := concat (list "export") $what (list (printf "--max-duration=%dm" (int $w.fetchMinutes)) (printf "--lock-wait=%dm" $lockWait)) }}
+{{- /* The export waits its turn behind a calls fetch, which takes seconds. */}}
+{{- $fetch := printf "%dm" (int $w.fetchMinutes) }}
+{{- $export := concat (list "export") $what (list (print "--max-duration=" $fetch) (print "--lock-wait=" $fetch)) }}
 {{- with int $w.keep }}{{ $export = append $export (printf "--keep=%d" .) }}{{ end }}
 
 {{- if not $w.stateClaim }}
@@ -63,9 +63,9 @@ spec:
 {{ include "odysync.cronJob" (merge (dict
   "task" "calls"
   "schedule" (printf "%d-59/%d * * * *" (mod $hash .) .)
-  "args" (concat (list "fetch" "--streams=calls" (printf "--max-duration=%dm" $callsLimit) (printf "--lock-wait=%dm" $jobLimit)) $monitoring)
-  "podLimit" (add $jobLimit $lockWait)
-  "jobLimit" (add $jobLimit $lockWait)) $job) }}
+  "args" (concat (list "fetch" "--streams=calls" "--retries=3" (printf "--lock-wait=%dm" $jobLimit)) $monitoring)
+  "podLimit" (add $jobLimit 10)
+  "jobLimit" (add $jobLimit 10)) $job) }}
 {{- end }}
 
 {{- if $w.backupClaim }}
