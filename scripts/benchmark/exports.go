@@ -165,10 +165,17 @@ func status(t *turn) (sample, error) {
 		return took, err
 	}
 	var report struct {
-		Streams map[string]struct{ Records int }
+		Streams []struct {
+			Name    string
+			Records int
+		}
 	}
 	if err := json.Unmarshal(output, &report); err != nil {
 		return took, err
 	}
-	return took, want.check(func(stream string) (int, error) { return report.Streams[stream].Records, nil })
+	got := counts{}
+	for _, stream := range report.Streams {
+		got[stream.Name] = stream.Records
+	}
+	return took, want.check(func(stream string) (int, error) { return got[stream], nil })
 }
