@@ -87,6 +87,9 @@ func (s *State) NewPlan(ctx context.Context, ledger Ledger) (*Plan, error) {
 // Close discards the plan.
 func (p *Plan) Close() error { return errors.Join(p.conn.Close(), p.db.Close()) }
 
+// IsFirst reports whether the ledger has yet to be used.
+func (p *Plan) IsFirst() bool { return p.ledgerID == 0 }
+
 func (p *Plan) findLedger(ctx context.Context) error {
 	return p.state.get(ctx, &p.ledgerID, `SELECT ifnull(max(id), 0) FROM ledgers WHERE (vendor, origin, mode) = (?, ?, ?)`,
 		p.ledger.Vendor, p.ledger.Origin, p.ledger.Mode)

@@ -4,9 +4,9 @@ import "github.com/spf13/pflag"
 
 // Submit holds the settings of send, verify and listen.
 type Submit struct {
-	Batch, Report, Region, Unknown  string
-	Yes, DryRun, AllowRepeats, Wait bool
-	Limit                           int
+	Batch, Report, Region, Unknown, DateOrder, Addr string
+	Yes, DryRun, AllowRepeats, Wait                 bool
+	Limit                                           int
 }
 
 // SubmitFlags declares the settings that send and verify share.
@@ -28,4 +28,11 @@ func (c *Config) SendFlags(f *pflag.FlagSet) {
 // VerifyFlags declares the settings of verify alone.
 func (c *Config) VerifyFlags(f *pflag.FlagSet) {
 	f.BoolVar(&c.Wait, "wait", false, "stay until every check has a result")
+	f.Var(OneOf(&c.DateOrder, "", "dmy", "mdy"), "date-order", "how to read a date of birth such as 03/04/1990")
+	f.Var(OneOf(&c.Unknown, "", "skip"), "unknown", "give up on rows of unknown outcome whose retry Toden has refused")
+}
+
+// ListenFlags declares the settings of listen.
+func (c *Config) ListenFlags(f *pflag.FlagSet) {
+	f.StringVar(&c.Addr, "addr", "127.0.0.1:8701", "the `HOST:PORT` to listen on; port 0 picks a free one")
 }

@@ -11,6 +11,9 @@ import (
 // typicalRequest stands in for the vendor's speed, until a run has measured it.
 const typicalRequest = 300 * time.Millisecond
 
+// FinishLayout is how a finishing time is shown.
+const FinishLayout = "15:04 MST on Mon 2 Jan"
+
 // pace tells how far some work has come, and when it will end.
 type pace struct {
 	*Plan
@@ -68,6 +71,6 @@ func (p *pace) advance() {
 	}
 	if finish := time.Now().Add(left); left > time.Minute && finish.Sub(p.told).Abs() > max(left/5, 16*time.Minute) {
 		p.told = finish
-		p.Log.Info(p.work+" should finish at about "+finish.Format("15:04 MST on Mon 2 Jan"), "rows_left", p.total-p.done)
+		p.Log.Info(p.work+" should finish at about "+finish.Format(FinishLayout), "rows_left", p.total-p.done)
 	}
 }

@@ -31,6 +31,7 @@ type Plan struct {
 	Options
 	Kind   Kind
 	Ledger checkpoint.Ledger
+	First  bool // nothing has been submitted under this ledger
 
 	state *checkpoint.State
 	rows  *checkpoint.Plan
@@ -44,6 +45,7 @@ func NewPlan(ctx context.Context, state *checkpoint.State, kind Kind, path strin
 	if p.rows, err = state.NewPlan(ctx, p.Ledger); err != nil {
 		return nil, err
 	}
+	p.First = p.rows.IsFirst()
 	if err = p.check(ctx, path); err == nil {
 		err = p.checkAccount(ctx)
 	}

@@ -24,12 +24,14 @@ func (p *Plan) tooOldToRetry(entry checkpoint.Submission) bool {
 // attempts keeps one row's entry in the ledger true through its attempts.
 type attempts struct {
 	*run
-	entry      checkpoint.Submission // what holds while no attempt is in flight
-	intent     checkpoint.Submission // what holds while one is
-	resends    int
-	resending  bool        // the user has chosen to start an unknown row afresh
-	firstUse   bool        // no earlier attempt of ours can have used this key
-	connecting atomic.Bool // the attempt has no connection, so nothing of it has left
+	entry     checkpoint.Submission // what holds while no attempt is in flight
+	intent    checkpoint.Submission // what holds while one is
+	resends   int
+	resending bool // the user has chosen to start an unknown row afresh
+	firstUse  bool // no earlier attempt of ours can have used this key
+
+	// An attempt that asked for a connection and got none has not left.
+	asked, connected atomic.Bool
 }
 
 // submit takes one row as far as it can go, and reports whether later runs will leave it be.
@@ -39,8 +41,8 @@ func (r *run) submit(ctx context.Context, row checkpoint.PlannedRow) (finished b
 		a.entry.Resends-- // the new key counts only once it has been tried
 	}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { a.connecting.Store(true) },
-		GotConn: func(httptrace.GotConnInfo) { a.connecting.Store(false) },
+		GetConn: func(string) { a.asked.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) },
 	})
 	answer, err := r.Kind.submit(ctx, row, api.Request{Body: row.Body, Grace: grace, Before: a.before, After: a.after})
 	failure, answered := errors.AsType[*api.Error](err)
@@ -75,14 +77,14 @@ func (a *attempts) before() error {
 		a.intent.Outcome, a.intent.Doubt, a.intent.Detail = checkpoint.Unknown, "", ""
 		a.intent.FirstAt, a.intent.Resends, a.intent.Account = a.intent.LastAt, a.resends, a.terms.client.Account()
 	}
-	a.connecting.Store(false)
+	a.connected.Store(false)
 	return a.journal.sync(a.intent)
 }
 
 // after takes the intent back if this attempt cannot have had an effect. That
 // says nothing of an earlier one: a row that was unknown stays so.
 func (a *attempts) after(status int, _ error) {
-	if status/100 == 4 || status == 0 && a.connecting.Load() {
+	if status/100 == 4 || status == 0 && a.asked.Load() && !a.connected.Load() {
 		a.journal.add(a.entry)
 		return
 	}

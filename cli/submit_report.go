@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"odysync/checkpoint"
+	"odysync/sync/outbox"
+)
+
+// mostRowsNamed keeps a screen readable; the report has every row.
+const mostRowsNamed = 20
+
+func (a *app) showPlan(s *submission, tally outbox.Tally) {
+	state, err := filepath.Abs(a.State)
+	if err != nil {
+		state = a.State
+	}
+	if s.First {
+		state += " (new ledger: it knows of nothing submitted before)"
+	}
+	key := s.Ledger.Mode + " key"
+	switch {
+	case a.Demo:
+		key = "the demo's sandbox: nothing leaves this machine"
+	case s.client.Key == "":
+		key = "no key, so planned as live"
+	}
+	verdicts := tally.Verdicts
+	counts := fmt.Sprintf("%d new, %d already done, %d in conflict", verdicts[checkpoint.New], verdicts[checkpoint.Settled], verdicts[checkpoint.Conflict])
+	for _, other := range []struct {
+		verdict checkpoint.Verdict
+		words   string
+	}{
+		{checkpoint.Retry, "to retry"}, {checkpoint.Resend, "to resend"}, {checkpoint.Skip, "to skip"},
+		{checkpoint.Undecided, "of unknown outcome"}, {checkpoint.Held, "held as repeats"}, {checkpoint.Duplicate, "duplicate"},
+	} {
+		if n := verdicts[other.verdict]; n > 0 {
+			counts += fmt.Sprintf(", %d %s", n, other.words)
+		}
+	}
+	work := outbox.Count(tally.ToSubmit, s.thing)
+	switch estimate := s.Estimate(tally.ToSubmit); {
+	case estimate > time.Minute:
+		work += fmt.Sprintf(", in about %s (until %s)", strings.TrimSuffix(estimate.Round(time.Minute).String(), "0s"), time.Now().Add(estimate).Format(outbox.FinishLayout))
+	case estimate > 0:
+		work += fmt.Sprintf(", in about %s", max(estimate.Round(time.Second), time.Second))
+	}
+	a.log.Info(fmt.Sprintf("File:    %s (%s)", s.path, outbox.Count(tally.Rows, "row")))
+	a.log.Info("State:   " + state)
+	a.log.Info(fmt.Sprintf("API:     %s (%s)", s.Ledger.Origin, key))
+	a.log.Info("Plan:    " + counts)
+	a.log.Info("Submit:  " + work)
+}
+
+// sumUp prints how the file's rows stand, and names those that a person must look at.
+func (a *app) sumUp(ctx context.Context, s *submission) error {
+	tally, err := s.Tally(ctx)
+	if err != nil {
+		return err
+	}
+	table := [][]any{{"OUTCOME", "ROWS"}, {"done", tally.Outcomes["done"]}}
+	for _, status := range slices.Sorted(maps.Keys(tally.Results)) {
+		table = append(table, []any{"  " + status, tally.Results[status]})
+	}
+	if tally.Awaited > 0 {
+		table = append(table, []any{"  result to come", tally.Awaited})
+	}
+	for _, outcome := range slices.Sorted(maps.Keys(tally.Outcomes)) {
+		if outcome != "done" {
+			table = append(table, []any{outcome, tally.Outcomes[outcome]})
+		}
+	}
+	a.printTable(a.stdout, table)
+	stats := s.client.Stats()
+	_, _ = fmt.Fprintf(a.stdout, "\nThis run made %s (%d retried).\n", outbox.Count(int(stats.Requests), "request"), stats.Retries) // the ledger has it all
+	if tally.Awaited > 0 {
+		a.log.Info("run the same command again, or with --wait, to collect the results still to come")
+	}
+	return a.nameRows(ctx, s, checkpoint.NeedAPerson, tally.Outcomes["rejected"]+tally.Outcomes["unknown"]+tally.Outcomes["conflict"]+tally.Outcomes["held"])
+}
+
+// nameRows logs the first of count rows that need a person, and asks for one.
+func (a *app) nameRows(ctx context.Context, s *submission, chosen checkpoint.Selection, count int) error {
+	if count == 0 {
+		return nil
+	}
+	named := 0
+	for row, err := range s.Rows(ctx, chosen) {
+		if err != nil {
+			return err
+		}
+		a.log.Warn(fmt.Sprintf("row %d: %s: %s", row.Row, outbox.Outcome(row.Verdict, row.Outcome), row.Detail))
+		if named++; named == mostRowsNamed && count > named {
+			return withExit(exitAttention, fmt.Errorf("look at %d rows: the first %d are named above, and --report lists all", count, named))
+		}
+	}
+	return withExit(exitAttention, fmt.Errorf("look at the %s named above", outbox.Count(count, "row")))
+}
+
+// openReport finds out before the first request whether the report can be written. It is nil without --report.
+func (a *app) openReport(s *submission) (*os.File, error) {
+	if a.Report == "" {
+		return nil, nil
+	}
+	if report, err := os.Stat(a.Report); err == nil {
+		for _, path := range []string{s.path, a.State, a.State + "-wal", a.State + "-shm"} {
+			if other, err := os.Stat(path); err == nil && os.SameFile(report, other) {
+				return nil, withExit(exitSettings, fmt.Errorf("--report would overwrite %s: name another file", path))
+			}
+		}
+	}
+	// An earlier report goes at once: after a kill it would pass for this run's.
+	file, err := os.OpenFile(a.Report, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, withExit(exitSettings, fmt.Errorf("--report: %w: name a file that can be written", err))
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		_ = file.Chmod(0o600) // refused only if the file is someone else's to decide on
+	}
+	return file, nil
+}
+
+func (a *app) writeReport(ctx context.Context, s *submission, file *os.File) error {
+	if file == nil {
+		return nil
+	}
+	if err := errors.Join(a.reportRows(ctx, s, file), file.Close()); err != nil {
+		return fmt.Errorf("--report: %w: the ledger is whole, so run again for the report", err)
+	}
+	return nil
+}
+
+func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) error {
+	report := csv.NewWriter(out)
+	if err := report.Write(slices.Concat([]string{"row", "outcome"}, s.kind.Headings(), []string{"vendor_id", "request_id", "detail"})); err != nil {
+		return err
+	}
+	for row, err := range s.Rows(ctx, checkpoint.AllRows) {
+		if err != nil {
+			return err
+		}
+		cells := slices.Concat([]string{strconv.Itoa(row.Row), outbox.Outcome(row.Verdict, row.Outcome)}, s.kind.Cells(row), []string{row.VendorID, row.RequestID, row.Detail})
+		for i, cell := range cells {
+			cells[i] = inert(cell)
+		}
+		if err := report.Write(cells); err != nil {
+			return err
+		}
+	}
+	report.Flush()
+	return report.Error()
+}
+
+var formula = regexp.MustCompile(`^\s*([=@]|[+-].*[^\d.])`)
+
+func inert(cell string) string {
+	if formula.MatchString(cell) {
+		return "'" + cell
+	}
+	return cell
+}
