@@ -95,9 +95,14 @@ func (p *Plan) findLedger(ctx context.Context) error {
 		p.ledger.Vendor, p.ledger.Origin, p.ledger.Mode)
 }
 
-func (p *Plan) exec(ctx context.Context, query string, args ...any) error {
-	_, err := p.conn.ExecContext(context.WithoutCancel(ctx), query, args...)
-	return p.state.explain(err)
+// exec runs a script a statement at a time, since only then does the driver give each one all the named arguments.
+func (p *Plan) exec(ctx context.Context, script string, args ...any) error {
+	for statement := range strings.SplitSeq(script, ";") {
+		if _, err := p.conn.ExecContext(context.WithoutCancel(ctx), statement, args...); err != nil {
+			return p.state.explain(err)
+		}
+	}
+	return nil
 }
 
 // Add takes the file's next row.

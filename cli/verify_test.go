@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"odysync/api/sandbox"
+)
+
+const checkColumns = "country,idType,idNumber,externalUserId"
+
+func atToden(t *testing.T, account sandbox.TodenOptions, test func(*world)) {
+	t.Helper()
+	t.Setenv("TODEN_API_KEY", "sk_live_first0123456789")
+	t.Setenv("ODYSYNC_TODEN_URL", "http://127.0.0.1:1")
+	inWorld(t, sandbox.Options{Toden: account}, test)
+}
+
+func (w *world) saveChecks(n int) {
+	lines := []string{checkColumns}
+	for i := range n {
+		lines = append(lines, fmt.Sprintf("NG,bvn,2233%05d11,user-%[1]d", i))
+	}
+	w.saveList(lines...)
+}
+
+func (w *world) verifyList(wantExit int, flags ...string) {
+	w.t.Helper()
+	w.run(wantExit, append([]string{"verify", "list.csv", "--batch", "may", "--yes", "--report", "report.csv"}, flags...)...)
+}
+
+func (w *world) wantCharges(want int) {
+	w.t.Helper()
+	if got := len(w.Charges()); got != want {
+		w.t.Fatalf("%d charges, want %d\n%s", got, want, w.output)
+	}
+}
+
+func TestVerifyPacesItselfThrough15MinuteWindows(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveChecks(400)
+		began := time.Now()
+		w.verifyList(0)
+		w.wantSaid("in about 1h0m", "submitting should finish at about "+began.Add(time.Hour).Format("15:04"), "result to come")
+		w.wantRequests(sandbox.Status, 0, 0)
+		if took := time.Since(began); took < time.Hour || took > 61*time.Minute || w.Throttled() > 0 {
+			w.t.Errorf("took %s and met %d refusals; want five windows of 90 and none", took, w.Throttled())
+		}
+		w.wantCharges(400)
+	})
+}
+
+func TestVerifyResumesAcrossRunsWithSubmissionsFirst(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveChecks(200)
+		for range 2 {
+			w.verifyList(75, "--max-duration", "5m")
+			w.wantRequests(sandbox.Status, 0, 0)
+			if slices.Contains(w.reported("outcome"), "unknown") {
+				w.t.Fatal("a row that only waited its turn is unknown")
+			}
+			time.Sleep(15 * time.Minute)
+		}
+		w.verifyList(0, "--wait")
+		w.wantReported("status", slices.Repeat([]string{"approved"}, 200)...)
+		w.wantCharges(200)
+	})
+}
+
+func TestShortRunsStillPollEveryCheck(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{CheckTime: 1000 * time.Hour}, func(w *world) {
+		w.saveChecks(150)
+		w.verifyList(0)
+		w.Review(w.Charges()[149].VerificationID, "approved", "")
+		for range 2 {
+			time.Sleep(15 * time.Minute)
+			w.verifyList(75, "--max-duration", "5m", "--concurrency", "1")
+		}
+		if !slices.Contains(w.reported("status"), "approved") {
+			w.t.Error("checks that never end kept the last one from being polled")
+		}
+	})
+}
+
+func TestDeclinedIsAResult(t *testing.T) {
+	for _, older := range []bool{false, true} {
+		atToden(t, sandbox.TodenOptions{OlderStatuses: older, NoRequestIDEcho: older}, func(w *world) {
+			w.saveList(checkColumns, "NG,bvn,22334455600,ada", "NG,nin,22334455611,ada")
+			w.verifyList(0)
+			w.wantReported("status", "processing", "processing")
+			w.Review(w.Charges()[slices.IndexFunc(w.Charges(), func(c sandbox.Check) bool { return c.IDType == "nin" })].VerificationID, "in_review", "")
+			w.verifyList(0, "--wait") // a reviewer is not waited for
+			w.wantRequests(sandbox.Verify, 0, 0)
+			w.wantReported("reasonCode", "identity_not_found", "")
+			w.wantReported("next_step", "correct the ID number, and submit it under a new requestId or --batch", "wait for the reviewer, then run again")
+
+			w.verifyList(4, "--batch", "june")
+			w.wantReported("outcome", "held", "held")
+			w.saveList(checkColumns, "NG,bvn,22334455601,ada")
+			w.verifyList(4)
+			w.wantReported("outcome", "conflict")
+			w.verifyList(0, "--batch", "june")
+			w.wantCharges(3)
+		})
+	}
+}
+
+func TestTodens500IsLeftForALaterRun(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{RefuseReusedKey: true}, func(w *world) {
+		w.saveList(checkColumns+",metadata.crmId", "NG,bvn,22334455600,ada,7", "NG,bvn,22334455611,bo,8")
+		w.FailNext(sandbox.Verify, sandbox.LateInternal)
+		w.verifyList(4, "--concurrency", "1")
+		w.wantRequests(sandbox.Verify, 2, 2)
+		w.wantReported("outcome", "unknown", "done")
+
+		time.Sleep(90 * 24 * time.Hour)
+		// The heading's case would change the bytes, were they not the stored ones.
+		w.saveList(strings.ToUpper(checkColumns+",metadata.crmId"), "NG,bvn,22334455600,ada,7")
+		w.verifyList(0)
+		w.wantReported("reasonCode", "identity_not_found")
+		w.wantCharges(2)
+	})
+}
+
+func TestAnUnknownCheckThatTodenRefusesCanBeSkipped(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveChecks(1)
+		w.FailNext(sandbox.Verify, sandbox.Internal)
+		w.verifyList(4)
+		w.answerWith(422, `{"error":"missing_documents"}`)
+		w.verifyList(4)
+		w.wantReported("outcome", "unknown")
+		w.verifyList(0, "--unknown", "skip")
+		w.wantReported("outcome", "skipped")
+	})
+}
+
+func TestTodensRefusals(t *testing.T) {
+	for name, c := range map[string]struct {
+		account  sandbox.TodenOptions
+		exit     int
+		outcomes string
+	}{
+		"another organisation's requestId": {sandbox.TodenOptions{ForeignRequests: []string{"kyc-2"}}, 4, "done rejected done"},
+		"ID type not allowed":              {sandbox.TodenOptions{AllowedIDTypes: []string{"bvn"}}, 4, "done rejected done"},
+		"credit":                           {sandbox.TodenOptions{Credit: 1}, 3, "done pending pending"},
+		"business not approved":            {sandbox.TodenOptions{NotApproved: true}, 3, "pending pending pending"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			atToden(t, c.account, func(w *world) {
+				w.saveList(checkColumns+",requestId", "NG,bvn,22334455601,a,kyc-1", "NG,nin,22334455602,b,kyc-2", "NG,bvn,22334455603,c,kyc-3")
+				w.verifyList(c.exit, "--concurrency", "1")
+				w.wantReported("outcome", strings.Fields(c.outcomes)...)
+			})
+		})
+	}
+}
+
+func TestAFailingPollDoesNotHideTheOthers(t *testing.T) {
+	for status, exit := range map[int]int{404: 4, 500: 75} {
+		atToden(t, sandbox.TodenOptions{}, func(w *world) {
+			w.saveChecks(2)
+			w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+				if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID) {
+					out.WriteHeader(status)
+					return
+				}
+				next.ServeHTTP(out, r)
+			})
+			w.verifyList(exit, "--wait", "--concurrency", "1")
+			w.wantReported("status", "processing", "approved")
+		})
+	}
+}
+
+func TestBadChecksAreNamedWithoutTheirNumbers(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveList(checkColumns+",dateOfBirth,requestId",
+			"NG,bvn,2233445566,a,,", "NG,bvn,22334455661,b,03/04/1990,", "NG,22334455662,bvn,c,,",
+			"NG,bvn,22334455663,d,22334455663,", "NG,bvn,22334455664,e,,kyc-22334455664", "NG,bvn,2.23345E+10,f,,")
+		w.verifyList(2)
+		w.wantSaid("row 2: idNumber has 10 digits", "leading zero", "row 3: dateOfBirth 03/04/1990 is ambiguous", "row 4: idType",
+			"row 5: dateOfBirth", "row 6: requestId holds the ID number", "row 7: idNumber was rounded")
+		if strings.Contains(w.output, "2233445") || w.Requests() > 0 {
+			w.t.Errorf("%d requests, and said:\n%s", w.Requests(), w.output)
+		}
+
+		w.saveList(checkColumns+",DOB", "nga,Tax ID,'0223-3445-566,a,03/04/1990")
+		w.verifyList(0, "--date-order", "dmy")
+		if c := w.Charges()[0]; fmt.Sprint(c.Country, " ", c.IDType, " ", c.IDNumber, " ", c.UserData.DateOfBirth) != "NG tax-id 02233445566 1990-04-03" {
+			w.t.Errorf("submitted %+v", c)
+		}
+	})
+}
