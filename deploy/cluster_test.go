@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -33,40 +32,15 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 clusters: [{name: test, cluster: {server: "https://127.0.0.1:%s", certificate-authority: apiserver.crt}}]
 users: [{name: test, user: {token: %s}}]`, port, token))
 
-	c.serve(t, "etcd", "--data-dir=etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+	serve(t, c.dir, "etcd", "--data-dir=etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
-	c.serve(t, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+c.dir, "--secure-port="+port,
+	serve(t, c.dir, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+c.dir, "--secure-port="+port,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--token-auth-file="+writeFile(t, c.dir, "tokens", token+",test,test,system:masters"),
 		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile)
 	await(t, "the API server", func() bool { return c.command("kubectl", "get", "--raw=/readyz").Run() == nil })
-	c.serve(t, "kube-controller-manager", "--kubeconfig="+c.kubeconfig, "--secure-port=0", "--leader-elect=false", "--controllers=job,serviceaccount")
+	serve(t, c.dir, "kube-controller-manager", "--kubeconfig="+c.kubeconfig, "--secure-port=0", "--leader-elect=false", "--controllers=job,serviceaccount")
 	return c
-}
-
-func freePort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
-
-func (c cluster) serve(t *testing.T, program string, args ...string) {
-	var log strings.Builder
-	server := in(c.dir, program, args...)
-	server.Stderr = &log
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = server.Process.Kill()
-		_ = server.Wait()
-		if t.Failed() {
-			t.Logf("%s: …%s", program, log.String()[max(log.Len()-1000, 0):])
-		}
-	})
 }
 
 // command gives a client nothing of the user's environment, so it can reach no other cluster.

@@ -3,6 +3,8 @@ package deploy_test
 
 import (
 	"bytes"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,6 +75,32 @@ func await(t *testing.T, what string, done func() bool) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
+}
+
+func freePort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// serve runs a server until the test ends.
+func serve(t *testing.T, dir, program string, args ...string) {
+	var log strings.Builder
+	server := in(dir, program, args...)
+	server.Stderr = &log
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+		if t.Failed() {
+			t.Logf("%s: …%s", program, log.String()[max(log.Len()-1000, 0):])
+		}
+	})
 }
 
 func TestAlertRules(t *testing.T) {

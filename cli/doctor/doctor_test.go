@@ -1,0 +1,110 @@
+package doctor_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"odysync/api"
+	"odysync/api/ody"
+	"odysync/api/sandbox"
+	"odysync/checkpoint"
+	"odysync/cli/doctor"
+)
+
+func examine(t *testing.T, server *sandbox.Server, search ...string) (findings string, err error) {
+	var text strings.Builder
+	checkup := doctor.Checkup{
+		Client: ody.New(api.Config{
+			Origin: "http://localhost", Key: "ody_live_0123456789abcdef", Transport: server.Transport(),
+			Concurrency: 32, Reserve: 10, Timeout: 30 * time.Second,
+		}),
+		Streams: checkpoint.StreamNames, Search: search, State: filepath.Join(t.TempDir(), "odysync.db"),
+		Tell: func(verdict doctor.Verdict, subject, finding string) { fmt.Fprintln(&text, verdict, subject, finding) },
+	}
+	err = checkup.Run(t.Context())
+	return text.String(), err
+}
+
+// ignoring makes the sandbox ignore a query parameter.
+func ignoring(parameter string) func(*sandbox.Server) {
+	return func(s *sandbox.Server) {
+		s.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			query := r.URL.Query()
+			query.Del(parameter)
+			r.URL.RawQuery = query.Encode()
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+// callsApart lists 200 calls, each a step later than the one below it.
+func callsApart(step time.Duration) func(*sandbox.Server) {
+	return func(s *sandbox.Server) {
+		for i := range 200 {
+			s.Put(sandbox.Calls, fmt.Sprintf(`{"id":"c%d","at":%q}`, i, time.Now().Add(time.Duration(i)*step).Format(time.RFC3339)))
+		}
+	}
+}
+
+func TestEachWayThatOdyMayTurnOut(t *testing.T) {
+	type options = sandbox.Options
+	limit := func(requests int, headers sandbox.QuotaHeaders) options {
+		return options{RateLimit: sandbox.RateLimit{Requests: requests, Window: 15 * time.Minute, Headers: headers}}
+	}
+	for name, test := range map[string]struct {
+		options options
+		prepare func(*sandbox.Server)
+		search  []string
+		want    string
+		fails   bool
+	}{
+		"a missing scope":      {options: options{Scopes: []string{"contacts:read", "conversations:read", "messages:read"}}, want: `FAIL calls .*calls:read(?s).*ok threads`, fails: true},
+		"small pages":          {options: options{PageSize: 50}, want: `a page holds 50 of the 200 asked for`},
+		"an ignored cursor":    {prepare: ignoring("cursor"), want: `FAIL contacts the cursor leads back`, fails: true},
+		"records without ids":  {prepare: func(s *sandbox.Server) { s.AddField(sandbox.Contacts, "id", "null") }, want: `warn contacts 200 records have no id`},
+		"few calls a day":      {prepare: callsApart(time.Hour), want: `ok calls .*span 199 hours.*\nwarn calls .*exit 4, once`},
+		"many calls a day":     {prepare: callsApart(time.Minute), want: `warn calls .*span only 3h19m.*--streams calls`},
+		"calls oldest first":   {prepare: callsApart(-time.Hour), want: `FAIL calls the list is oldest first`, fails: true},
+		"calls in no order":    {prepare: callsApart(0), want: `warn calls no field shows`},
+		"hits under results":   {options: options{SearchKey: "results"}, search: []string{"a"}, want: `ok messages .*under "results"`},
+		"an empty search":      {options: options{SearchWithoutQuery: sandbox.SearchEmpty}, want: `ok messages search needs a term`},
+		"a search for all":     {options: options{SearchWithoutQuery: sandbox.SearchAll}, want: `warn messages the search stops at 100`},
+		"an ignored term":      {options: options{SearchWithoutQuery: sandbox.SearchAll}, prepare: ignoring("q"), search: []string{"a"}, want: `FAIL messages .*ignore the parameter q`, fails: true},
+		"an unknown term":      {prepare: ignoring("q"), want: `warn messages --search would not work`},
+		"no route for threads": {options: options{NoThreadRoute: true}, want: `warn threads .*will be skipped`},
+		"capped threads":       {options: options{ThreadLength: 5, ThreadCap: 2, ThreadCapSign: "hasMore"}, want: `warn threads .*more pages`},
+		"no quota headers":     {options: limit(100, sandbox.QuotaNone), want: `warn quota`},
+		"older quota headers":  {options: limit(100, sandbox.QuotaEpoch), want: `ok quota X-RateLimit-\* headers: 92 of 100`},
+		"a tight rate limit":   {options: limit(100, sandbox.QuotaSeconds), want: `at least 159 requests and 15m0s`},
+		"a spent rate limit":   {options: limit(3, sandbox.QuotaSeconds), want: `FAIL conversations .*rate limit is used up`, fails: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				test.options.Contacts, test.options.Conversations = 500, 150
+				server := sandbox.New(test.options)
+				if test.prepare != nil {
+					test.prepare(server)
+				}
+				began := time.Now()
+				findings, err := examine(t, server, test.search...)
+				if !regexp.MustCompile(test.want).MatchString(findings) || (err != nil) != test.fails || time.Since(began) > time.Minute {
+					t.Errorf("want %q, got error %v after %s, and:\n%s", test.want, err, time.Since(began), findings)
+				}
+			})
+		})
+	}
+}
+
+func TestARefusedKeyIsTriedOnce(t *testing.T) {
+	server := sandbox.New(sandbox.Options{Key: "ody_live_another"})
+	if _, err := examine(t, server); !errors.Is(err, api.ErrRefused) || server.Requests() != 1 {
+		t.Errorf("got %v after %d requests", err, server.Requests())
+	}
+}
