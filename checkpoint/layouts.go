@@ -26,3 +26,6 @@ func (s *State) Layout(ctx context.Context, stream string) (layout Layout, err e
 func (s *State) SaveLayout(ctx context.Context, stream string, layout Layout) error {
 	return s.exec(ctx, `REPLACE INTO layouts (stream, version, layout) VALUES (?, ?, ?)`, stream, layout.Version, layout.JSON)
 }
+
+// FileSignature is a state's SQLite application id, by which a destination refuses to write into one.
+const FileSignature = applicationID

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"odysync/checkpoint"
@@ -89,7 +90,7 @@ func (m *Manifest) Describe(t *table.Table) *Entry {
 	for _, c := range t.Columns {
 		column := Column{Name: c.Name, Type: c.Type.Written()}
 		if c.Field != c.Name {
-			column.Field = c.Field
+			column.Field = strings.ReplaceAll(c.Field, "\x00", "\uFFFD") // which PostgreSQL could not store
 		}
 		entry.Columns = append(entry.Columns, column)
 	}

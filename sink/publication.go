@@ -2,7 +2,6 @@ package sink
 
 import (
 	"context"
-	"slices"
 
 	"odysync/checkpoint"
 	"odysync/sink/redact"
@@ -50,9 +49,6 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 	s.rules, err = s.resolveRules(ctx, o)
 	return s, err
 }
-
-// StatePath is where the state file is.
-func (s *source) StatePath() string { return s.state.Path() }
 
 // Version is what a run published, if it was this state's.
 func (s *source) Version(ctx context.Context, run *Manifest) (version checkpoint.Version, known bool, err error) {
@@ -105,7 +101,7 @@ func (s *source) RowsSince(ctx context.Context, t *table.Table, since checkpoint
 // splitter turns records into a table's rows. Items get their ids before they
 // are redacted, so that new rules replace a stored row and add none beside it.
 func (s *source) splitter(t *table.Table, visit func(table.Row) error) func(checkpoint.Change) error {
-	redactor, key := Scope(s.rules, t).Redactor(), slices.Clone(t.Keys())
+	redactor, key := Scope(s.rules, t).Redactor(), t.Keys()
 	return func(c checkpoint.Change) error {
 		if !t.OfItems() {
 			key[0] = c.ID

@@ -4,20 +4,27 @@
 package destination
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"odysync/sink"
+	"odysync/sink/csv"
+	"odysync/sink/database"
 	"odysync/sink/disk"
 	"odysync/sink/folder"
 	"odysync/sink/jsonl"
+	"odysync/sink/parquet"
+	"odysync/sink/postgres"
+	"odysync/sink/s3"
+	"odysync/sink/sqlite"
 )
 
 const choices = "jsonl:DIR, csv:DIR, parquet:DIR (DIR may be s3://bucket/prefix), sqlite:FILE or postgres://USER@HOST/DATABASE"
 
-var formats = map[string]folder.Format{"jsonl": jsonl.Format}
+var formats = map[string]folder.Format{"jsonl": jsonl.Format, "csv": csv.Format, "parquet": parquet.Format}
 
 // Options are the settings that all destinations share.
 type Options struct {
@@ -49,6 +56,10 @@ func Parse(spec string) (Destination, error) {
 	switch {
 	case formats[kind] != nil:
 		return parseFolder(kind, where)
+	case kind == "sqlite":
+		return parseSQLite(where)
+	case kind == "postgres", kind == "postgresql":
+		return parsePostgres(spec)
 	case kind == "s3":
 		return Destination{}, sink.Refuse("an S3 destination starts with its format, as in jsonl:s3://bucket/prefix")
 	}
@@ -75,23 +86,51 @@ func ParseAll(specs []string) (all []Destination, err error) {
 	return all, nil
 }
 
-func parseFolder(kind, where string) (Destination, error) {
-	d := Destination{name: kind + ":" + where}
-	var store folder.Store
-	path, err := localPath(kind, where)
-	if err != nil {
-		return d, err
+func parseFolder(kind, where string) (d Destination, err error) {
+	var store func() folder.Store
+	if strings.HasPrefix(where, "s3://") {
+		at, err := s3.Parse(where)
+		if err != nil {
+			return d, err
+		}
+		d.place, store = at.String(), at.Store
+	} else {
+		if d.place, err = localPath(kind, where); err != nil {
+			return d, err
+		}
+		d.local, store = true, func() folder.Store { return disk.Store(d.place) }
 	}
-	store, d.place, d.local = disk.Store(path), path, true
+	d.name = kind + ":" + where
 	d.open = func(o Options) sink.Sink {
-		return &folder.Sink{Name: d.name, Store: store, Format: formats[kind], Compress: folder.Compression(o.Compress), Changes: o.Changes, Keep: o.Keep}
+		return &folder.Sink{Name: d.name, Store: store(), Format: formats[kind], Compress: folder.Compression(o.Compress), Changes: o.Changes, Keep: o.Keep}
 	}
 	return d, nil
 }
 
+func parseSQLite(where string) (Destination, error) {
+	path, err := localPath("sqlite", where)
+	if err != nil {
+		return Destination{}, err
+	}
+	name := "sqlite:" + where
+	return Destination{name: name, place: path, local: true, open: func(Options) sink.Sink {
+		return &database.Sink{Name: name, Engine: sqlite.File(path)}
+	}}, nil
+}
+
+func parsePostgres(spec string) (Destination, error) {
+	server, err := postgres.Parse(spec)
+	if err != nil {
+		return Destination{}, err
+	}
+	return Destination{name: server.String(), place: server.Place(), open: func(o Options) sink.Sink {
+		return &database.Sink{Name: server.String(), Engine: server.Schema(cmp.Or(o.Schema, "odysync"))}
+	}}, nil
+}
+
 func localPath(kind, path string) (string, error) {
-	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
-		return "", sink.Refuse("%s cannot be written to %s://: use %s", kind, scheme, choices)
+	if strings.Contains(path, "://") || strings.HasPrefix(path, "//") || strings.HasPrefix(strings.ToLower(path), "s3:") {
+		return "", sink.Refuse("%s: is followed by a path, not by that URL: use %s", kind, choices)
 	}
 	if path == "" {
 		return "", sink.Refuse("the destination %s needs a path after a colon: use %s", kind, choices)

@@ -123,7 +123,7 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 		return err
 	}
 	if err := errors.Join(s.Store.Remove(ctx, markerPrefix+run), s.prune(ctx, p)); err != nil {
-		p.Notes = append(p.Notes, "the run is whole, but tidying up after it failed: "+err.Error())
+		p.Notes = append(p.Notes, sink.UntidyNote(err))
 	}
 	return nil
 }

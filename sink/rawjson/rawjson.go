@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"iter"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -72,6 +73,9 @@ func Text(value []byte) []byte {
 	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(value)), value) // the error only reports the replacements
 	return text
 }
+
+// View lends bytes as a string, to a callee that keeps no reference to them.
+func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // StringEnd is the offset just past the string that opens at start.
 func StringEnd(json []byte, start int) int {

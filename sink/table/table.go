@@ -145,6 +145,14 @@ func (t *Table) Adopt(other *Table) {
 	}
 }
 
+// Reserve keeps new columns from taking these names.
+func (t *Table) Reserve(names []string) {
+	t.index()
+	for _, name := range names {
+		t.names[strings.ToLower(name)] = true
+	}
+}
+
 // Retire adds a column that goes on holding the field of old in its old type.
 func (t *Table) Retire(old Column) Column {
 	t.index()

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
 	"odysync/sink/rawjson"
 )
@@ -67,7 +66,7 @@ func TypeOf(value []byte) Type {
 
 func numberType(value []byte) Type {
 	if !bytes.ContainsAny(value, ".eE") {
-		if _, err := strconv.ParseInt(view(value), 10, 64); err != nil {
+		if _, err := strconv.ParseInt(rawjson.View(value), 10, 64); err != nil {
 			return Text
 		}
 		return Integer
@@ -98,13 +97,13 @@ func parseTime(value []byte) (t time.Time, ok bool) {
 
 // Int reads a cell of an Integer column.
 func Int(cell []byte) int64 {
-	n, _ := strconv.ParseInt(view(cell), 10, 64)
+	n, _ := strconv.ParseInt(rawjson.View(cell), 10, 64)
 	return n
 }
 
 // Float reads a cell of a Number column.
 func Float(cell []byte) float64 {
-	f, _ := strconv.ParseFloat(view(cell), 64)
+	f, _ := strconv.ParseFloat(rawjson.View(cell), 64)
 	return f
 }
 
@@ -116,9 +115,6 @@ func Time(cell []byte) time.Time {
 	t, _ := parseTime(cell)
 	return t
 }
-
-// view lends bytes to a parser that keeps no reference to them.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 var wordPattern = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
 

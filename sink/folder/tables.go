@@ -1,0 +1,44 @@
+package folder
+
+import (
+	"context"
+	"io"
+
+	"odysync/sink"
+	"odysync/sink/table"
+)
+
+// Encoder writes one table in some format.
+type Encoder interface {
+	// Row takes a row's key, and a JSON value or nil for each column.
+	Row(key []string, cells [][]byte) error
+	Close() error
+}
+
+// Tabular is the Format that has a file for each table, written by an Encoder.
+func Tabular(extension string, packed bool, begin func(io.Writer, *table.Table) (Encoder, error)) Format {
+	return func(p *sink.Publication) (files []File, err error) {
+		tables, err := p.Tables()
+		for _, t := range tables {
+			entry := p.Manifest.Describe(t)
+			write := func(ctx context.Context, w io.Writer) error {
+				encoder, err := begin(w, t)
+				if err != nil {
+					return err
+				}
+				cutter, rows := t.Cutter(), 0
+				err = p.Rows(ctx, t, func(row table.Row) error {
+					rows++
+					return encoder.Row(row.Key, cutter.Cut(row.JSON))
+				})
+				if err != nil {
+					return err
+				}
+				entry.Records = rows
+				return encoder.Close()
+			}
+			files = append(files, File{Name: t.Name + extension, Entry: entry, Packed: packed, Write: write})
+		}
+		return files, err
+	}
+}
