@@ -1,0 +1,198 @@
+package sink_test
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+)
+
+func TestOnlyChangedRowsAreWritten(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"a","v":"1"},{"id":"b","v":"1"}]}}`, `{"id":"u","thread":{"messages":[{"id":"c","v":"1"}]}}`)
+		w.publish()
+		w.db.MustExec(`UPDATE thread_messages SET v = 'untouched'`)
+		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"a","v":"1"},{"id":"b","v":"2"}]}}`)
+		run := w.publish().Manifest.Run
+		w.selects(`SELECT v FROM thread_messages ORDER BY id`, row{"v": "untouched"}, row{"v": "2"}, row{"v": "untouched"})
+		w.selects(`SELECT run, manifest->'streams'->'threads'->>'changed' AS changed FROM _runs WHERE sequence = 2`, row{"run": run, "changed": "1"})
+	})
+}
+
+func TestAForeignTableIsNeverOverwritten(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("contacts", `{"id":"a"}`)
+		w.put("calls", `{"id":"k"}`)
+		w.publish()
+		w.db.MustExec(`DROP TABLE contacts; CREATE TABLE contacts (id TEXT PRIMARY KEY); INSERT INTO contacts VALUES ('mine')`)
+		other := filepath.Join(w.TempDir(), "other")
+		w.To, w.TakeOver = append(w.To, "jsonl:"+other), true
+		w.refuses("odysync did not create it")
+		w.selects(`SELECT * FROM contacts`, row{"id": "mine"})
+		equal(w, "files at the other destination", len(readFolder(other)), 0)
+	})
+}
+
+func TestWhatAUserRemovedIsWrittenAgain(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		for _, stream := range []string{"contacts", "conversations", "calls"} {
+			w.put(stream, `{"id":"a","v":1}`)
+		}
+		w.publish()
+		w.db.MustExec(`DROP TABLE contacts; DELETE FROM conversations; ALTER TABLE calls DROP COLUMN v`)
+		w.publish()
+		for _, stream := range []string{"contacts", "conversations", "calls"} {
+			w.holds(stream, row{"id": "a", "v": "1"})
+		}
+	})
+}
+
+func TestUsersObjectsSurviveAWideningColumn(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("contacts", `{"id":"a","v":7}`)
+		w.publish()
+		w.db.MustExec(`
+			CREATE VIEW scores AS SELECT id, v FROM contacts;
+			CREATE VIEW again AS SELECT * FROM scores;
+			CREATE INDEX by_v ON contacts (v);
+			ALTER TABLE contacts ADD COLUMN note TEXT;
+			UPDATE contacts SET note = 'mine'`)
+		w.put("contacts", `{"id":"b","v":"7;8","note":"Ody's"}`)
+		w.publish()
+		w.selects(`SELECT * FROM again ORDER BY id`, row{"id": "a", "v": "7"}, row{"id": "b", "v": "7;8"})
+		w.holds("contacts", row{"id": "a", "v": "7", "note": "mine"}, row{"id": "b", "v": "7;8", "note_2": "Ody's"})
+		if w.kind == "sqlite" {
+			w.selects(`SELECT id FROM contacts INDEXED BY by_v WHERE v = '7'`, row{"id": "a"})
+			w.selects(`PRAGMA integrity_check`, row{"integrity_check": "ok"})
+		} else {
+			w.selects(`SELECT pg_get_indexdef('by_v'::regclass, 1, true) AS indexed`, row{"indexed": "v"})
+		}
+	})
+}
+
+func TestGrantsSurviveAWideningColumn(t *testing.T) {
+	forEach(t, []string{"postgres"}, func(w *world) {
+		w.put("contacts", `{"id":"a","v":7}`)
+		w.publish()
+		// Built-in roles, since a role of our own would outlive the schema.
+		w.db.MustExec(`
+			CREATE VIEW scores WITH (security_barrier) AS SELECT id, v FROM contacts;
+			CREATE MATERIALIZED VIEW saved AS SELECT * FROM scores;
+			CREATE UNIQUE INDEX saved_id ON saved (id);
+			COMMENT ON VIEW scores IS 'it''s mine';
+			COMMENT ON COLUMN scores.v IS 'score';
+			GRANT SELECT ON contacts, scores TO pg_monitor WITH GRANT OPTION;
+			GRANT SELECT (v) ON saved TO PUBLIC;
+			ALTER DEFAULT PRIVILEGES IN SCHEMA ` + w.Open.Schema + ` GRANT SELECT ON TABLES TO pg_signal_backend`)
+		const catalog = `
+			SELECT relname, relkind::text, reloptions::text, relowner::text, coalesce(relacl, acldefault('r', relowner))::text AS acl, obj_description(c.oid, 'pg_class'),
+			       attname, attacl::text, col_description(c.oid, attnum)
+			FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
+			WHERE relnamespace = current_schema::regnamespace ORDER BY relname, attnum`
+		before := w.query(catalog)
+		w.put("contacts", `{"id":"b","v":"7;8"}`)
+		w.publish()
+		w.selects(catalog, before...)
+		w.selects(`SELECT v FROM saved`, row{"v": "7"})
+	})
+}
+
+func TestAViewThatNeedsTheOldTypeKeepsWorking(t *testing.T) {
+	forEach(t, []string{"postgres"}, func(w *world) {
+		w.put("calls", `{"id":"a","v":7}`)
+		w.publish()
+		w.db.MustExec(`CREATE VIEW total AS SELECT sum(v)::int AS v FROM calls`)
+		w.put("calls", `{"id":"b","v":"7;8"}`)
+		equal(w, "the notes name the old column", strings.Contains(strings.Join(w.publish().Notes, "\n"), `now reads "v_as_integer"`), true)
+		w.put("calls", `{"id":"c","v":3}`)
+		w.publish()
+		w.selects(`SELECT * FROM total`, row{"v": "10"})
+		w.selects(`SELECT v FROM calls ORDER BY id`, row{"v": "7"}, row{"v": "7;8"}, row{"v": "3"})
+
+		w.Hash, w.HashKey = []string{"calls.v"}, []byte("key")
+		w.publish()
+		w.selects(`SELECT * FROM total`, row{})
+	})
+}
+
+func TestAFailedLoadAfterAWideningIsMadeGood(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("contacts", `{"id":"a","ok":true,"n":1}`)
+		w.put("calls", `{"id":"k","n":1}`)
+		first := w.publish().Manifest
+		w.db.MustExec(`CREATE UNIQUE INDEX fussy ON calls (n)`)
+		w.put("contacts", `{"id":"b","ok":"maybe"}`)
+		w.put("calls", `{"id":"l","n":1}`)
+		_, err := w.try()
+		wantError(w, err, "write calls")
+		equal(w, "run", w.manifest().Run, first.Run)
+		w.selects(`SELECT id FROM contacts`, row{"id": "a"})
+
+		w.db.MustExec(`DROP INDEX fussy`)
+		w.publish()
+		w.holds("contacts", row{"id": "a", "ok": "true", "n": "1"}, row{"id": "b", "ok": "maybe"})
+	})
+}
+
+func TestReadersAreNotLockedOutForTheLoad(t *testing.T) {
+	forEach(t, []string{"postgres"}, func(w *world) {
+		w.put("contacts", `{"id":"a","v":1}`)
+		w.put("calls", `{"id":"k"}`)
+		w.publish()
+		w.put("contacts", `{"id":"b","v":"x","new":1}`)
+		w.db.MustExec(`
+			CREATE FUNCTION held() RETURNS trigger LANGUAGE plpgsql AS $$
+			BEGIN
+				IF EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock' AND relation = TG_RELID) THEN
+					RAISE 'readers are locked out';
+				END IF;
+				RETURN NEW;
+			END $$;
+			CREATE TRIGGER held BEFORE INSERT ON contacts FOR EACH ROW EXECUTE FUNCTION held()`)
+		w.publish()
+		w.holds("contacts", row{"id": "a", "v": "1"}, row{"id": "b", "v": "x", "new": "1"})
+	})
+}
+
+func TestSQLiteRefusesFilesThatAreNotForIt(t *testing.T) {
+	forEach(t, []string{"sqlite"}, func(w *world) {
+		w.put("contacts", `{"id":"a"}`)
+		text := filepath.Join(w.TempDir(), "notes.txt")
+		check(os.WriteFile(text, []byte(strings.Repeat("notes ", 100)), 0o600))
+		for path, saying := range map[string]string{w.State: "is an odysync state", text: "not a SQLite database", w.TempDir(): "is a folder"} {
+			w.To = []string{"sqlite:" + path}
+			w.refuses(saying)
+		}
+	})
+}
+
+func TestAPasswordThatTheServerEchoesIsConcealed(t *testing.T) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			server := pgproto3.NewBackend(conn, conn)
+			_, _ = server.ReceiveStartupMessage()
+			server.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: "28P01", Message: "wrong password: MARKER"})
+			_ = server.Flush()
+			_ = conn.Close()
+		}
+	}()
+	w, at := newWorld(t, target{}), listener.Addr().String()
+	w.put("contacts", `{"id":"a"}`)
+	for spec, variable := range map[string]string{
+		"postgres://u:MARKER@" + at + "/db?sslmode=disable":          "",
+		"postgres://u@" + at + "/db?sslmode=disable&password=MARKER": "",
+		"postgres://u@" + at + "/db?sslmode=disable":                 "MARKER",
+		"postgres://u:MARKER@" + at + "/db?sslmode=wrong":            "",
+	} {
+		t.Setenv("PGPASSWORD", variable)
+		w.To = []string{spec}
+		_, err := w.try()
+		wantError(t, err, "postgres://u@"+at+"/db: ")
+		equal(t, err.Error()+" shows the password", strings.Contains(err.Error(), "MARKER"), false)
+	}
+}

@@ -1,0 +1,33 @@
+package redact
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestApply(t *testing.T) {
+	// RFC 4231, test case 2.
+	const secret, hash = `"what do ya want for nothing?"`, `"5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"`
+	rules := New([]string{"s.a", "s.in.a", "s.both"}, []string{"s.h", "s.in.h", "s.both"}, []byte("Jefe"))
+	fill := strings.NewReplacer("SECRET", secret, "HASH", hash)
+	for _, c := range [][2]string{
+		{`{"a":1}`, `{}`},
+		{`{"a":1,"b":1.50,"a":2,"\u0061":3,"A":"\u00e9"}`, `{"b":1.50,"A":"\u00e9"}`},
+		{`{"in":[{"a":1,"h":SECRET},[{"a":2}],3,null],"out":{"a":1}}`, `{"in":[{"h":HASH},[{}],3,null],"out":{"a":1}}`},
+		{`{"h":[SECRET,null,[]],"both":SECRET}`, `{"h":[HASH,null,[]]}`},
+		{`{"h":"what do ya want for nothing\u003f"}`, `{"h":HASH}`},
+		{`{"in.a":1,"in.h":SECRET,"a.b":2}`, `{"in.h":HASH,"a.b":2}`},
+	} {
+		if got := string(rules.Stream("s").Redactor().Apply([]byte(fill.Replace(c[0])))); got != fill.Replace(c[1]) {
+			t.Errorf("%s: got %s, want %s", c[0], got, c[1])
+		}
+	}
+}
+
+func TestDiffer(t *testing.T) {
+	rules := New([]string{"a.x", "a.y"}, []string{"b.x"}, []byte("key"))
+	rekeyed := New([]string{"a.y", "a.x", "a.x"}, []string{"b.x"}, []byte("other"))
+	if rules.Differ(rekeyed, "a") || !rules.Differ(rekeyed, "b") || !rules.Differ(Rules{}, "a") || rules.Differ(Rules{}, "c") {
+		t.Error("rules differ for a stream exactly when its paths do, or the key of its hashes")
+	}
+}

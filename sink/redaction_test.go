@@ -1,0 +1,92 @@
+package sink_test
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func (w *world) hashOf(text string) string {
+	mac := hmac.New(sha256.New, w.HashKey)
+	mac.Write([]byte(text))
+	return fmt.Sprintf("%x", mac.Sum(nil))
+}
+
+func (w *world) leaks(want bool) {
+	w.Helper()
+	equal(w, "a secret is in the destination", strings.Contains(w.everything(), "SECRET"), want)
+}
+
+func TestNewRulesReachEverythingThatWasPublished(t *testing.T) {
+	forEach(t, everyKind, func(w *world) {
+		w.Open.Changes = true
+		w.put("contacts", `{"id":"a","email":"SECRET","age":40,"ssn":"SECRET","phones":[{"n":"SECRET"}]}`, `{"id":"gone","ssn":"SECRET","email":"SECRET"}`)
+		w.put("threads", `{"id":"t","thread":{"messages":[{"body":"SECRET","to":"SECRET"}],"notes":[{"x":"SECRET"}]},"earlier":{"messages":[{"id":"m","body":"SECRET","to":"SECRET"}]}}`)
+		w.publish()
+		w.leaks(true)
+
+		w.delete("contacts", "gone")
+		w.Drop = []string{"contacts.ssn", "thread_messages.body", "threads.thread.notes"}
+		w.Hash, w.HashKey = []string{"contacts.email", "contacts.age", "contacts.phones[].n", "threads.messages.to"}, []byte("key")
+		for range 2 {
+			w.publish()
+			w.leaks(false)
+			secret := w.hashOf("SECRET")
+			w.holds("contacts", row{"id": "a", "email": secret, "age": w.hashOf("40"), "phones": `[{"n":"` + secret + `"}]`})
+			if w.kind != "jsonl" {
+				equal(w, "messages", len(w.live("thread_messages")), 2)
+				equal(w, "recipient", w.live("thread_messages")[0], row{"id": "m", "conversation_id": "t", "to": secret})
+			}
+			w.HashKey = []byte("another key")
+		}
+
+		w.Drop, w.Hash = nil, nil
+		w.publish()
+		w.holds("contacts", row{"id": "a", "email": "SECRET", "age": "40", "ssn": "SECRET", "phones": `[{"n":"SECRET"}]`})
+	})
+}
+
+func TestNewRulesReachInheritedRows(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.Hash, w.HashKey = []string{"calls.from"}, []byte("key")
+		var calls, messages []string
+		for i := range 600 {
+			calls = append(calls, fmt.Sprintf(`{"id":"old%d","from":"SECRET","to":"SECRET","seconds":1}`, i))
+			messages = append(messages, fmt.Sprintf(`{"id":"old%d","body":"SECRET"}`, i))
+		}
+		w.put("calls", calls...)
+		w.put("threads", `{"id":"t","thread":{"messages":[`+strings.Join(messages, ",")+`]}}`)
+		w.publish()
+
+		w.loseState()
+		w.put("calls", `{"id":"new","from":"x","to":"y","seconds":"long"}`)
+		w.put("threads", `{"id":"u","thread":{"messages":[{"id":"new","body":"z"}]}}`)
+		w.TakeOver = true
+		w.publish()
+		w.Drop = []string{"calls.to", "thread_messages.body"}
+		w.publish()
+		w.leaks(false)
+		equal(w, "inherited call", w.live("calls")[1], row{"id": "old0", "from": w.hashOf("SECRET"), "seconds": "1"})
+		equal(w, "messages", len(w.live("thread_messages")), 601)
+	})
+}
+
+func TestWrongRulesAreRefusedBeforeAnyWrite(t *testing.T) {
+	forEach(t, []string{"csv", "sqlite"}, func(w *world) {
+		w.put("contacts", `{"id":"a","email":"x"}`)
+		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"m"}]}}`)
+		for path, saying := range map[string]string{
+			"contacts.Email": "matches no field", "contacts.email.x": "matches no field", "calls.to": "matches no field",
+			"thread_notes.x": "matches no field", "thread_messages.x": "matches no field", "email": "must be a stream",
+			"contact.email": "must be a stream", "contacts.id": "key of its rows", "threads.messages.id": "key of its rows",
+		} {
+			w.Drop = []string{"contacts.email", path}
+			w.refuses(saying)
+		}
+		w.Drop, w.Hash = nil, []string{"contacts.email"}
+		w.refuses("ODYSYNC_HASH_KEY")
+		equal(w, "manifest", w.manifest() == nil, true)
+	})
+}
