@@ -1,7 +1,9 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 
@@ -53,11 +55,33 @@ type Submission struct {
 	CheckResult
 }
 
-// RecordSubmissions writes the entries in order, and returns once they are on disk.
-func (s *State) RecordSubmissions(ctx context.Context, entries []Submission) error {
-	return s.transact(ctx, s.synced, func(tx *sqlx.Tx) error {
+// Recorder writes entries. Its statements are compiled once, as every request waits for them.
+type Recorder struct {
+	state                      *State
+	update, keepBody, dropBody *sql.Stmt
+}
+
+// NewRecorder returns a Recorder that lasts until the state is closed.
+func (s *State) NewRecorder() (*Recorder, error) {
+	update, updateErr := s.synced.Prepare(`
+		UPDATE submissions SET outcome = ?, doubt = ?, resends = ?, account = ?, first_at = ?, last_at = ?,
+			vendor_id = ?, request_id = ?, detail = ?, status = ?, stage = ?
+		WHERE id = ?`)
+	keepBody, keepErr := s.synced.Prepare(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`)
+	dropBody, dropErr := s.synced.Prepare(`DELETE FROM submission_bodies WHERE submission = ?`)
+	return &Recorder{s, update, keepBody, dropBody}, s.explain(cmp.Or(updateErr, keepErr, dropErr))
+}
+
+// Record writes the entries in order, and returns once they are on disk.
+func (r *Recorder) Record(ctx context.Context, entries []Submission) error {
+	return r.state.transact(ctx, r.state.synced, func(tx *sqlx.Tx) error {
+		inTx := Recorder{r.state, tx.Stmt(r.update), tx.Stmt(r.keepBody), tx.Stmt(r.dropBody)}
 		for _, entry := range entries {
-			if err := recordSubmission(tx, entry); err != nil {
+			err := inTx.record(entry)
+			if err == nil && entry.Status != "" {
+				err = applyWebhooks(tx, entry.VendorID)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -65,24 +89,20 @@ func (s *State) RecordSubmissions(ctx context.Context, entries []Submission) err
 	})
 }
 
-func recordSubmission(tx *sqlx.Tx, e Submission) error {
-	var id int64 // an entry that is not there is an error, never an intent that went nowhere
-	err := tx.Get(&id, `
-		UPDATE submissions SET outcome = ?, doubt = ?, resends = ?, account = ?, first_at = ?, last_at = ?,
-			vendor_id = ?, request_id = ?, detail = ?, status = ?, stage = ?
-		WHERE id = ? RETURNING id`,
-		e.Outcome, e.Doubt, e.Resends, e.Account, e.FirstAt, e.LastAt, e.VendorID, e.RequestID, e.Detail, e.Status, e.Stage, e.ID)
-	switch {
-	case err != nil:
-	case e.Outcome == Unknown:
-		_, err = tx.Exec(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`, id, e.Body)
-	default:
-		_, err = tx.Exec(`DELETE FROM submission_bodies WHERE submission = ?`, id)
-	}
-	if err != nil || e.Status == "" {
+func (r Recorder) record(e Submission) error {
+	updated, err := r.update.Exec(e.Outcome, e.Doubt, e.Resends, e.Account, e.FirstAt, e.LastAt, e.VendorID, e.RequestID, e.Detail, e.Status, e.Stage, e.ID)
+	if err != nil {
 		return err
 	}
-	return applyWebhooks(tx, e.VendorID)
+	if count, err := updated.RowsAffected(); err != nil || count == 0 {
+		return cmp.Or(err, fmt.Errorf("submission %d has vanished from %s: run again", e.ID, r.state.path))
+	}
+	if e.Outcome == Unknown {
+		_, err = r.keepBody.Exec(e.ID, e.Body)
+	} else {
+		_, err = r.dropBody.Exec(e.ID)
+	}
+	return err
 }
 
 // EraseSettled removes every trace of deleted bodies from the state's files.

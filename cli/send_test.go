@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jmoiron/sqlx"
 
 	"odysync/api/sandbox"
 )
@@ -208,6 +209,21 @@ func TestAReplayOnAFirstAttemptIsUnknown(t *testing.T) {
 	})
 }
 
+func TestNoAttemptLeavesWithoutItsIntentOnDisk(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		w.saveTexts(10)
+		w.sendList(0, "--limit", "1")
+		state := sqlx.MustOpen("sqlite3", "odysync.db")
+		defer func() { _ = state.Close() }()
+		state.MustExec(`CREATE TRIGGER full BEFORE INSERT ON submission_bodies BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
+		w.sendList(1)
+		w.wantRequests(sandbox.Send, 0, 0)
+		state.MustExec(`DROP TRIGGER full`)
+		w.sendList(0)
+		w.wantDeliveries(10)
+	})
+}
+
 func TestARowsIdentityIsItsContent(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		w.saveList("\ufeffto,body", "+15125550100,One", "(512) 555-0100,One", "+15125550101,Two")
@@ -231,11 +247,11 @@ func TestBadRowsAreAllNamedAndNothingIsSent(t *testing.T) {
 		w.sendList(2)
 		w.wantSaid("row 3: to was rounded", "row 4: to has no country code", "row 5: key is a bare number", "row 6: has the same identity as row 2", "4 bad rows")
 
-		w.saveTexts(1)
+		w.saveList("to,body,kee", "+15125550100,a,k-1")
 		w.run(2, "send", "list.csv", "--yes")
 		w.wantSaid("--batch")
 		w.run(2, "send", "list.csv", "--batch", "may")
-		w.wantSaid("--yes", "new ledger")
+		w.wantSaid("--yes", "new ledger", "Ignored: kee")
 		w.wantDeliveries(0)
 	})
 }

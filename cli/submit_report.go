@@ -58,6 +58,9 @@ func (a *app) showPlan(s *submission, tally outbox.Tally) {
 		work += fmt.Sprintf(", in about %s", max(estimate.Round(time.Second), time.Second))
 	}
 	a.log.Info(fmt.Sprintf("File:    %s (%s)", s.path, outbox.Count(tally.Rows, "row")))
+	if len(s.Ignored) > 0 {
+		a.log.Info(fmt.Sprintf("Ignored: %.200s", strings.Join(s.Ignored, ", ")))
+	}
 	a.log.Info("State:   " + state)
 	a.log.Info(fmt.Sprintf("API:     %s (%s)", s.Ledger.Origin, key))
 	a.log.Info("Plan:    " + counts)
@@ -163,7 +166,8 @@ func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) erro
 	return report.Error()
 }
 
-var formula = regexp.MustCompile(`^\s*([=@]|[+-].*[^\d.])`)
+// formula is what a spreadsheet would evaluate. A phone number in E.164 form is not.
+var formula = regexp.MustCompile(`^([=@＝＋－＠]|[+-]\d*\D)`)
 
 func inert(cell string) string {
 	if formula.MatchString(cell) {

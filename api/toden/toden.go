@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,7 +104,7 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, strin
 		return Verification{}, "", err
 	}
 	r.Method, r.Path = http.MethodPost, "/api/kyc/verify"
-	r.Secrets = []string{check.IDNumber, Significant(check.IDNumber), strings.ToUpper(check.IDNumber), strings.ToLower(check.IDNumber)}
+	r.Secrets = Spellings(check.IDNumber)
 	var v Verification
 	r.Accept = func(reply *api.Reply) error {
 		if v = readVerification(reply.Body); v.ID == "" {
@@ -124,11 +125,18 @@ func Significant(idNumber string) string {
 	return cmp.Or(strings.TrimLeft(strings.TrimPrefix(idNumber, "+234"), "0"), idNumber)
 }
 
+// Spellings are the forms in which an ID number may turn up in other text.
+func Spellings(idNumber string) []string {
+	const telling = 6 // a shorter run turns up by chance
+	spellings := []string{idNumber, strings.ToUpper(idNumber), strings.ToLower(idNumber), Significant(idNumber)}
+	return slices.DeleteFunc(slices.Compact(spellings), func(spelling string) bool { return len(spelling) < telling })
+}
+
 // Status asks where a check stands.
-func (c *Client) Status(ctx context.Context, id string, secrets ...string) (Verification, error) {
+func (c *Client) Status(ctx context.Context, id, idNumber string) (Verification, error) {
 	var v Verification
 	reply, err := c.Do(ctx, api.Request{
-		Path: "/api/kyc/status/" + url.PathEscape(id), Secrets: secrets,
+		Path: "/api/kyc/status/" + url.PathEscape(id), Secrets: Spellings(idNumber),
 		Accept: func(reply *api.Reply) error {
 			if v = readVerification(reply.Body); v.Status == "" {
 				return errors.New("it has no status")

@@ -81,11 +81,10 @@ func maskID(number string) string {
 	return strings.Repeat("*", len(characters)-2) + string(characters[len(characters)-2:])
 }
 
-// hideID masks the number where it occurs in other text, however it is spaced.
+// hideID masks a text that holds the number, however it is spaced.
 func hideID(text, number string) string {
-	const telling = 6 // a shorter run turns up by chance
-	for _, spelling := range []string{toden.Significant(number), number} {
-		if len(spelling) >= telling && len(text) >= telling && strings.Contains(rows.Fold(text), rows.Fold(spelling)) {
+	for _, spelling := range toden.Spellings(number) {
+		if strings.Contains(rows.Fold(text), rows.Fold(spelling)) {
 			return maskID(number)
 		}
 	}

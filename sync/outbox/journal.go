@@ -9,6 +9,7 @@ import (
 )
 
 const (
+	linger        = 5 * time.Millisecond
 	eraseAfter    = time.Second // gathers the rows that settle together
 	erasePatience = 5 * time.Second
 )
@@ -17,8 +18,9 @@ const (
 // order, so that many rows share each sync to disk.
 type journal struct {
 	*Plan
-	queue  chan write
-	closed chan error
+	recorder *checkpoint.Recorder
+	queue    chan write
+	closed   chan error
 }
 
 type write struct {
@@ -49,6 +51,7 @@ func (j *journal) close() error {
 
 // work fails every write after one has failed, so that no further attempt leaves.
 func (j *journal) work(ctx context.Context) (err error) {
+	j.recorder, err = j.state.NewRecorder()
 	var erase <-chan time.Time
 	for {
 		select {
@@ -68,14 +71,35 @@ func (j *journal) work(ctx context.Context) (err error) {
 	}
 }
 
-func (j *journal) commit(ctx context.Context, first write, err error) error {
-	writes, entries := []write{first}, []checkpoint.Submission{first.entry}
+// gather takes what has queued up. Outcomes linger for an intent, which usually
+// follows at once and would otherwise wait out their commit before its own.
+func (j *journal) gather(first write) []write {
+	writes, timeout := []write{first}, time.After(linger)
+	for open := true; open && writes[len(writes)-1].onDisk == nil; {
+		var next write
+		select {
+		case next, open = <-j.queue:
+		case <-timeout:
+			open = false
+		}
+		if open {
+			writes = append(writes, next)
+		}
+	}
 	for range len(j.queue) {
-		next := <-j.queue
-		writes, entries = append(writes, next), append(entries, next.entry)
+		writes = append(writes, <-j.queue)
+	}
+	return writes
+}
+
+func (j *journal) commit(ctx context.Context, first write, err error) error {
+	writes := j.gather(first)
+	entries := make([]checkpoint.Submission, len(writes))
+	for i, w := range writes {
+		entries[i] = w.entry
 	}
 	if err == nil {
-		err = j.state.RecordSubmissions(ctx, entries)
+		err = j.recorder.Record(ctx, entries)
 	}
 	for _, w := range writes {
 		if w.onDisk != nil {

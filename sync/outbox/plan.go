@@ -29,9 +29,10 @@ type Options struct {
 // Plan is a checked file, with a verdict on each row.
 type Plan struct {
 	Options
-	Kind   Kind
-	Ledger checkpoint.Ledger
-	First  bool // nothing has been submitted under this ledger
+	Kind    Kind
+	Ledger  checkpoint.Ledger
+	Ignored []string // the headings of columns that are not read
+	First   bool     // nothing has been submitted under this ledger
 
 	state *checkpoint.State
 	rows  *checkpoint.Plan
@@ -98,7 +99,9 @@ func (p *Plan) read(ctx context.Context, path string, bad func(row int, cause er
 	var stopped error // by something that is not the file's fault
 	count := 0
 	err := rows.Read(path, p.terms.layout, func(row rows.Row) error {
-		if count++; count%1024 == 0 {
+		if count++; count == 1 {
+			p.Ignored = row.Ignored
+		} else if count%1024 == 0 {
 			p.Progress("checking", count, 0)
 		}
 		candidate, err := checkpoint.Candidate{}, row.Err

@@ -72,13 +72,18 @@ func (l Layout) column(heading string) column {
 type header struct {
 	layout  Layout
 	columns []column
+	ignored []string
 	missing []string // the required columns that it lacks
 }
 
 func (l Layout) header(headings []string) header {
 	h := header{layout: l}
-	for _, heading := range headings {
+	for i, heading := range headings {
 		h.columns = append(h.columns, l.column(heading))
+		isObject := i+1 < len(headings) && strings.HasPrefix(headings[i+1], heading+".")
+		if h.columns[i].name == "" && !isObject && strings.ContainsFunc(heading, unicode.IsLetter) {
+			h.ignored = append(h.ignored, strings.TrimSpace(heading))
+		}
 	}
 	for _, name := range l.Required {
 		if !slices.Contains(h.columns, column{name: name}) {
@@ -117,7 +122,7 @@ func (h header) check() error {
 }
 
 func (h header) row(number int, cells []string) Row {
-	row := Row{Number: number, Cells: make(map[string]string, len(h.layout.Required))}
+	row := Row{Number: number, Ignored: h.ignored, Cells: make(map[string]string, len(h.layout.Required))}
 	for i, c := range h.columns {
 		if c.name == "" {
 			continue

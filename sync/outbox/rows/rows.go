@@ -35,11 +35,13 @@ type Row struct {
 	Number   int               // the line on which it starts, or its row in a sheet
 	Cells    map[string]string // by the Layout's names; a column that the file lacks is absent
 	Metadata map[string]string // the metadata.* cells that are not empty
+	Ignored  []string          // the headings of columns that are not read
 	Err      error             // why the row cannot be used
 }
 
 // Read calls visit with each row of the file, in order, holding one row at a
-// time. It stops at visit's first error, or at a fault of the whole file.
+// time. It stops at visit's first error. A fault of the whole file may come to
+// light only at its end, so no row may be acted on before Read has returned.
 func Read(path string, layout Layout, visit func(Row) error) error {
 	file, err := os.Open(filepath.Clean(path))
 	if err != nil {

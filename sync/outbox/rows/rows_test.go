@@ -8,8 +8,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -75,6 +77,18 @@ func workbook(build func(book *excelize.File), table ...[]any) string {
 	return must(book.WriteToBuffer()).String()
 }
 
+// rezip edits the XML inside a workbook.
+func rezip(book, old, replacement string) string {
+	var edited bytes.Buffer
+	archive := zip.NewWriter(&edited)
+	for _, part := range must(zip.NewReader(strings.NewReader(book), int64(len(book)))).File {
+		content := string(must(io.ReadAll(must(part.Open()))))
+		must(io.WriteString(must(archive.Create(part.Name)), strings.ReplaceAll(content, old, replacement)))
+	}
+	must(0, archive.Close())
+	return edited.String()
+}
+
 func styled(style excelize.Style) func(*excelize.File) {
 	return func(book *excelize.File) {
 		must(0, book.SetCellStyle("Sheet1", "B2", "B2", must(book.NewStyle(&style))))
@@ -98,6 +112,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"long number":          {workbook(styled(excelize.Style{NumFmt: 11}), head, []any{2348031234567, 2348031234567}), "2348031234567|2348031234567|"},
 		"padded number":        {workbook(styled(excelize.Style{CustomNumFmt: new("00000000000")}), head, []any{1, 1234567890}), "1|01234567890|"},
 		"built-in date":        {workbook(styled(excelize.Style{NumFmt: 14}), head, []any{1, born}), "1|1990-04-03|"},
+		"date and time":        {workbook(styled(excelize.Style{NumFmt: 22}), head, []any{1, born.Add(90 * time.Minute)}), "1|1990-04-03 01:30:00|"},
+		"plus format":          {workbook(styled(excelize.Style{CustomNumFmt: new(`\+0`)}), head, []any{1, 2348031234567}), "1|+2348031234567|"},
+		"grouped format":       {workbook(styled(excelize.Style{CustomNumFmt: new(`0000\ 000\ 0000`)}), head, []any{1, 8031234567}), "1|0803 123 4567|"},
 		"local date":           {workbook(styled(excelize.Style{CustomNumFmt: new("dd/mm/yy")}), head, []any{1, born}), "1|1990-04-03|"},
 	} {
 		if got := strings.Join(describe(save(t, c.file)), "\n"); got != c.want {
@@ -131,6 +148,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"JSON list":           {`{"to":[1,2],"body":"a"}`, "row 1: to is a list"},
 		"old workbook":        {"\xd0\xcf\x11\xe0....", "old .xls"},
 		"half a workbook":     {workbook(nil, table...)[:900], "damaged"},
+		"broken XML":          {rezip(workbook(nil, table...), `<row r="4">`, `& <row r="4">`), "not sound XML"},
 		"filtered row":        {workbook(func(b *excelize.File) { must(0, b.SetRowVisible("Sheet1", 4, false)) }, table...), "1|a|\nrow 4: is hidden"},
 		"two lists":           {workbook(func(b *excelize.File) { must(0, b.CopySheet(0, must(b.NewSheet("May")))) }, table...), `"Sheet1" and "May"`},
 	} {
@@ -180,6 +198,17 @@ func TestEveryWayOfSavingGivesTheSameRows(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, describe(save(t, render(rt, table)))); diff != "" {
 			rt.Fatal(diff)
+		}
+	})
+}
+
+func TestANumberFormatLosesNoDigit(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		number := rapid.Int64Range(1e9, 1e14).Draw(rt, "number")
+		format := pick(rt, "General", "0", "@", "#", `\+0`, `000\-000\-0000`, `[<=9999999]###\-####;\(###\)\ ###\-####`, "#,##0")
+		got := describe(save(t, workbook(styled(excelize.Style{CustomNumFmt: &format}), []any{"body", "to"}, []any{"a", number})))
+		if digits := regexp.MustCompile(`\D`).ReplaceAllString(got[0], ""); digits != fmt.Sprint(number) {
+			rt.Fatalf("%d as %s gave %q", number, format, got)
 		}
 	})
 }

@@ -4,16 +4,24 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
 )
 
 func readWorkbook(path string, layout Layout, visit func(Row) error) error {
-	if err := checkWorkbookSize(path); err != nil {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return damagedWorkbook(err)
+	}
+	defer func() { _ = archive.Close() }()
+	if err := checkWorkbookSize(&archive.Reader); err != nil {
 		return err
 	}
 	// Parts over UnzipXMLSizeLimit stream from a temporary file, which keeps memory level.
@@ -26,6 +34,13 @@ func readWorkbook(path string, layout Layout, visit func(Row) error) error {
 	}
 	standardiseFormats(book)
 
+	var work errgroup.Group
+	work.Go(func() error { return checkXML(&archive.Reader, book) })
+	work.Go(func() error { return readSheet(book, layout, visit) })
+	return work.Wait()
+}
+
+func readSheet(book *excelize.File, layout Layout, visit func(Row) error) error {
 	name, h, headerRow, err := findSheet(book, layout)
 	if err != nil {
 		return err
@@ -45,13 +60,31 @@ func damagedWorkbook(cause error) error {
 	return fmt.Errorf("the file is damaged or is no .xlsx workbook (%w): save it again as .xlsx or CSV UTF-8", cause)
 }
 
-// checkWorkbookSize refuses an oversized workbook without parsing any of it.
-func checkWorkbookSize(path string) error {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return damagedWorkbook(err)
+var sheetPart = regexp.MustCompile(`(?i)^xl/(worksheets/[^/]+|sharedStrings)\.xml$`)
+
+// checkXML finds broken XML, which excelize takes for the end of the sheet.
+func checkXML(archive *zip.Reader, book *excelize.File) error {
+	for _, part := range archive.File {
+		if !sheetPart.MatchString(part.Name) {
+			continue
+		}
+		content, err := part.Open()
+		if err != nil {
+			return damagedWorkbook(err)
+		}
+		decoder := xml.NewDecoder(content)
+		for decoder.CharsetReader = book.CharsetReader; err == nil; {
+			_, err = decoder.Token()
+		}
+		if _ = content.Close(); !errors.Is(err, io.EOF) {
+			return damagedWorkbook(fmt.Errorf("%s is not sound XML", part.Name))
+		}
 	}
-	defer func() { _ = archive.Close() }()
+	return nil
+}
+
+// checkWorkbookSize refuses an oversized workbook without parsing any of it.
+func checkWorkbookSize(archive *zip.Reader) error {
 	var room uint64 = maxUnpacked
 	for _, part := range archive.File {
 		if part.UncompressedSize64 > room {
@@ -60,7 +93,7 @@ func checkWorkbookSize(path string) error {
 		room -= part.UncompressedSize64
 	}
 	for _, part := range archive.File {
-		if strings.HasPrefix(part.Name, "xl/worksheets/") && part.UncompressedSize64 > MaxRows && filledRows(part) > MaxRows+1 {
+		if sheetPart.MatchString(part.Name) && part.UncompressedSize64 > MaxRows && filledRows(part) > MaxRows+1 {
 			return errTooManyRows
 		}
 	}
@@ -97,10 +130,10 @@ var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|\\.`)
 // YYYY-MM-DD, whatever its locale, and numbers with all their digits. Formats
 // that add to a number, such as leading zeros, stay.
 func standardiseFormats(book *excelize.File) {
-	const scientific, engineering = 11, 48
-	iso := "yyyy-mm-dd"
-	isoStyle, err := book.NewStyle(&excelize.Style{CustomNumFmt: &iso})
-	if err != nil {
+	const scientific, dateAndTime, engineering, text = 11, 22, 48, 49
+	date, dateErr := book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd")})
+	moment, momentErr := book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss")})
+	if dateErr != nil || momentErr != nil {
 		return // dates stay as shown, and an ambiguous one is refused later
 	}
 	custom := map[int]string{}
@@ -115,16 +148,18 @@ func standardiseFormats(book *excelize.File) {
 		id := *style.NumFmtID
 		code, isCustom := custom[id]
 		switch {
+		case strings.ContainsAny(code, "dy") && strings.Contains(code, "h"), !isCustom && id == dateAndTime:
+			styles[i].NumFmtID = styles[moment].NumFmtID
 		case strings.ContainsAny(code, "dy"), !isCustom && isBuiltInDate(id):
-			styles[i].NumFmtID = styles[isoStyle].NumFmtID
-		case code == "general", !isCustom && (id <= 4 || id == scientific || id == engineering || id == 49):
+			styles[i].NumFmtID = styles[date].NumFmtID
+		case code == "general", !isCustom && (id <= 4 || id == scientific || id == engineering || id == text):
 			styles[i].NumFmtID = new(-1) // no such format, so the value is shown as stored
 		}
 	}
 }
 
 func isBuiltInDate(id int) bool {
-	return 14 <= id && id <= 17 || id == 22 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58
+	return 14 <= id && id <= 17 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58
 }
 
 // findSheet returns the one visible sheet that has a header.
