@@ -2,7 +2,6 @@ package deploy_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/pem"
 	"fmt"
 	"maps"
@@ -49,7 +48,7 @@ func TestRelease(t *testing.T) {
 		}
 		runDemo(t, binary)
 	})
-	t.Run("the image exports, stops and resumes", func(t *testing.T) { testImage(t, filepath.Join(dist, name+"_image.tar")) })
+	t.Run("the image stops and resumes", func(t *testing.T) { testImage(t, filepath.Join(dist, name+"_image.tar")) })
 }
 
 func TestGoInstallFromAClone(t *testing.T) {
@@ -74,61 +73,39 @@ func runDemo(t *testing.T, binary string) {
 	}
 }
 
-// pod runs the image as a kubelet would run the chart's containers.
+// pod runs the chart's containers in the image's root, as the image's user. It does so without
+// `buildah run`, which would cover /dev/termination-log with this machine's /dev.
 type pod struct {
-	dir, container string
-	secret         map[string]string
+	root   string
+	config gjson.Result
+	user   syscall.Credential
+	secret []string
 }
 
-func (p pod) buildah(ctx context.Context, args ...string) *exec.Cmd {
-	storage := []string{"--root", p.dir + "/storage", "--runroot", p.dir + "/run", "--storage-driver", "vfs"}
-	return exec.CommandContext(ctx, "buildah", append(storage, args...)...)
-}
-
-func newPod(t *testing.T, image string, secret map[string]string) pod {
-	p := pod{dir: t.TempDir(), secret: secret}
-	p.container = output(t, p.buildah(t.Context(), "from", "--quiet", "docker-archive:"+image))
-	t.Cleanup(func() { output(t, p.buildah(context.Background(), "rm", p.container)) })
-	for _, volume := range []string{"state", "tmp", "dev"} {
-		path := filepath.Join(p.dir, volume)
-		if err := os.Mkdir(path, 0o700); err != nil {
-			t.Fatal(err)
-		}
+func newPod(t *testing.T, image string, secret ...string) pod {
+	dir := t.TempDir()
+	buildah := func(args ...string) string {
+		return output(t, in(dir, "buildah", append([]string{"--root", dir + "/storage", "--runroot", dir + "/run", "--storage-driver", "vfs"}, args...)...))
 	}
-	writeFile(t, p.dir, "dev/termination-log", "")
-	output(t, in(p.dir, "chown", "65532:65532", "state", "tmp", "dev/termination-log"))
-	output(t, in(p.dir, "chmod", "755", "dev"))
+	container := buildah("from", "--quiet", "docker-archive:"+image)
+	p := pod{root: buildah("mount", container), config: gjson.Get(buildah("inspect", container), "OCIv1.config"), secret: secret}
+	if _, err := fmt.Sscanf(p.config.Get("User").Str, "%d:%d", &p.user.Uid, &p.user.Gid); err != nil {
+		t.Fatalf("the image's user: %v", err)
+	}
+	output(t, in(p.root, "install", "-D", "--mode=666", os.DevNull, "dev/termination-log"))
 	return p
 }
 
 func (p pod) command(t *testing.T, container gjson.Result) *exec.Cmd {
-	args := []string{"run", "--isolation=chroot", "--cap-drop=all", "--volume=" + p.dir + "/dev:/dev"}
-	for _, mount := range container.Get("volumeMounts").Array() {
-		args = append(args, fmt.Sprintf("--volume=%s/%s:%s", p.dir, mount.Get("name"), mount.Get("mountPath")))
-	}
-	for name, value := range p.secret {
-		args = append(args, "--env="+name+"="+value)
-	}
-	for _, variable := range container.Get("env.#(value)#").Array() {
-		args = append(args, fmt.Sprintf("--env=%s=%s", variable.Get("name"), variable.Get("value")))
-	}
-	return p.buildah(t.Context(), slices.Concat(args, []string{p.container, "--", p.config(t).Get("Entrypoint.0").Str}, argsOf(container))...)
-}
-
-func (p pod) config(t *testing.T) gjson.Result {
-	return gjson.Get(output(t, p.buildah(t.Context(), "inspect", p.container)), "OCIv1.config")
-}
-
-// innermost follows a process's children down to the one that does the work.
-func innermost(pid int) int {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		if _, err := fmt.Sscan(string(children), &pid); err == nil {
-			return innermost(pid)
+	cmd := exec.CommandContext(t.Context(), p.config.Get("Entrypoint.0").Str, argsOf(container)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: p.root, Credential: &p.user}
+	cmd.Dir, cmd.Env = p.config.Get("WorkingDir").Str, slices.Clone(p.secret)
+	for _, variable := range container.Get("env").Array() {
+		if value := variable.Get("value"); value.Exists() {
+			cmd.Env = append(cmd.Env, variable.Get("name").Str+"="+value.Str)
 		}
 	}
-	return pid
+	return cmd
 }
 
 func testImage(t *testing.T, image string) {
@@ -150,9 +127,9 @@ func testImage(t *testing.T, image string) {
 	})
 	objects := render(t, fmt.Sprintf("defaults: {callsEveryMinutes: 5, env: {ODYSYNC_ODY_URL: %q}}", server.URL))
 	export := objects["CronJob/ody-example-export"].Get(containerPath)
-	p := newPod(t, image, map[string]string{"ODY_API_KEY": "ody_live_image\n"}) // as kubectl's --from-file leaves it
+	p := newPod(t, image, "ODY_API_KEY=ody_live_image\n") // as kubectl's --from-file leaves it
 
-	certificates := readFile(t, output(t, p.buildah(t.Context(), "mount", p.container)), "etc/ssl/certs/ca-certificates.crt")
+	certificates := readFile(t, p.root, "etc/ssl/certs/ca-certificates.crt")
 	if block, _ := pem.Decode([]byte(certificates)); block == nil {
 		t.Error("the image has no CA certificates")
 	}
@@ -172,7 +149,7 @@ func testImage(t *testing.T, image string) {
 	case err := <-ended:
 		t.Fatalf("the export ended early: %v\n%s", err, &log)
 	}
-	if err := syscall.Kill(innermost(first.Process.Pid), syscall.SIGTERM); err != nil {
+	if err := first.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
 	select {
@@ -189,14 +166,14 @@ func testImage(t *testing.T, image string) {
 	if asked := ody.Requests(sandbox.Contacts); asked >= contacts/200 {
 		t.Errorf("the second run asked for %d pages, so it did not resume", asked)
 	}
-	got := strings.Split(strings.TrimSpace(readFile(t, p.dir, "state/export/latest/contacts.jsonl")), "\n")
+	got := strings.Split(strings.TrimSpace(readFile(t, p.root, "data/export/latest/contacts.jsonl")), "\n")
 	if want := slices.Sorted(maps.Values(ody.Truth(sandbox.Contacts))); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 		t.Errorf("the %d contacts exported are not the workspace's %d", len(got), len(want))
 	}
-	if summary := readFile(t, p.dir, "dev/termination-log"); !strings.Contains(summary, "complete") {
+	if summary := readFile(t, p.root, "dev/termination-log"); !strings.Contains(summary, "complete") {
 		t.Errorf("the termination message is %q", summary)
 	}
-	if owner := output(t, in(p.dir, "stat", "--format=%u %a", "state/odysync.db")); owner != "65532 600" {
+	if owner := output(t, in(p.root, "stat", "--format=%u %a", "data/odysync.db")); owner != "65532 600" {
 		t.Errorf("the state's owner and mode are %s", owner)
 	}
 	output(t, p.command(t, objects["CronJob/ody-example-calls"].Get(containerPath)))
