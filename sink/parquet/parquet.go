@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	rowGroupBytes = 32 << 20 // before compression
+	rowGroupBytes = 16 << 20 // before compression
 	batchBytes    = 256 << 10
 	pagesBytes    = 4 << 20 // the open pages of all columns together
 	valueBytes    = 24      // a parquet.Value

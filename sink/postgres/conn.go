@@ -30,8 +30,12 @@ func (c *conn) Table(name string) string {
 func (*conn) Type(t table.Type) string { return typeNames[t] }
 
 func (c *conn) Begin(ctx context.Context) error {
-	// While ALTER TABLE waits for a long query, every new reader waits behind it.
-	if err := c.Run(ctx, `BEGIN ISOLATION LEVEL READ COMMITTED`, `SET LOCAL lock_timeout = '20s'`); err != nil {
+	err := c.Run(ctx, `BEGIN ISOLATION LEVEL READ COMMITTED`,
+		// While ALTER TABLE waits for a long query, every new reader waits behind it.
+		`SET LOCAL lock_timeout = '20s'`,
+		// The default compression takes most of the time that long records cost.
+		`SELECT set_config(name, 'lz4', true) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
+	if err != nil {
 		return err
 	}
 	if _, err := c.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('odysync'), hashtext($1))`, c.schema); err != nil {

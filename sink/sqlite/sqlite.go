@@ -117,7 +117,9 @@ func (c *conn) prepare(ctx context.Context, write bool) error {
 		return sink.Refuse("that file is an odysync state: choose another, as in sqlite:ody.sqlite")
 	case !write:
 		return c.Run(ctx, `PRAGMA query_only = ON`)
-	case file.Objects > 0: // an empty file has no readers to spare, and without the log its rows are written once
+	case file.Objects == 0: // it has no readers to spare yet, and without the log its rows are written once
+		err = c.Run(ctx, `PRAGMA page_size = 8192`)
+	default:
 		err = c.Run(ctx, `PRAGMA journal_mode = WAL`)
 	}
 	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -65536`))
