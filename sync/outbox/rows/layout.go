@@ -149,10 +149,13 @@ func (h header) row(number int, cells []string) Row {
 	return row
 }
 
+// notCalculated stands for a formula that was saved without its result.
+const notCalculated = "#NOT CALCULATED"
+
 var (
 	errNotUTF8 = errors.New("is not UTF-8 text: the file was saved in a legacy code page such as Windows-1252; save the original as CSV UTF-8 or .xlsx")
 
-	formulaErrors = []string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"}
+	formulaErrors = []string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!", notCalculated}
 )
 
 // clean gives one spelling to text that looks the same, so that saving a file
@@ -171,7 +174,7 @@ func clean(cell string) (string, error) {
 		}
 	}
 	if slices.Contains(formulaErrors, cell) {
-		return "", fmt.Errorf("is the spreadsheet error %s: mend the formula", cell)
+		return "", fmt.Errorf("is the spreadsheet error %s: mend the formula, and save the file from a spreadsheet", cell)
 	}
 	return norm.NFC.String(cell), nil
 }

@@ -66,7 +66,7 @@ func describe(path string) (got []string) {
 	return got
 }
 
-func workbook(build func(book *excelize.File), table ...[]any) string {
+func xlsx(build func(book *excelize.File), table ...[]any) string {
 	book := excelize.NewFile()
 	for i, row := range table {
 		must(0, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
@@ -109,13 +109,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"decomposed accent":    {"to,body\n1,Zoe\u0308\n", "1|Zoë|"},
 		"metadata":             {"to,body,metadata.crmId,METADATA.PLAN,metadata.x\n1,hi,7,gold,\n", "1|hi|map[crmId:7 plan:gold]"},
 		"JSON values":          {`{"To":9007199254740993,"body":"hi","key":null,"x":[1],"metadata":{"a":true}}`, "9007199254740993|hi|map[a:true]"},
-		"long number":          {workbook(styled(excelize.Style{NumFmt: 11}), head, []any{2348031234567, 2348031234567}), "2348031234567|2348031234567|"},
-		"padded number":        {workbook(styled(excelize.Style{CustomNumFmt: new("00000000000")}), head, []any{1, 1234567890}), "1|01234567890|"},
-		"built-in date":        {workbook(styled(excelize.Style{NumFmt: 14}), head, []any{1, born}), "1|1990-04-03|"},
-		"date and time":        {workbook(styled(excelize.Style{NumFmt: 22}), head, []any{1, born.Add(90 * time.Minute)}), "1|1990-04-03 01:30:00|"},
-		"plus format":          {workbook(styled(excelize.Style{CustomNumFmt: new(`\+0`)}), head, []any{1, 2348031234567}), "1|+2348031234567|"},
-		"grouped format":       {workbook(styled(excelize.Style{CustomNumFmt: new(`0000\ 000\ 0000`)}), head, []any{1, 8031234567}), "1|0803 123 4567|"},
-		"local date":           {workbook(styled(excelize.Style{CustomNumFmt: new("dd/mm/yy")}), head, []any{1, born}), "1|1990-04-03|"},
+		"long number":          {xlsx(styled(excelize.Style{NumFmt: 11}), head, []any{2348031234567, 2348031234567}), "2348031234567|2348031234567|"},
+		"padded number":        {xlsx(styled(excelize.Style{CustomNumFmt: new("00000000000")}), head, []any{1, 1234567890}), "1|01234567890|"},
+		"built-in date":        {xlsx(styled(excelize.Style{NumFmt: 14}), head, []any{1, born}), "1|1990-04-03|"},
+		"date and time":        {xlsx(styled(excelize.Style{NumFmt: 22}), head, []any{1, born.Add(90 * time.Minute)}), "1|1990-04-03 01:30:00|"},
+		"plus format":          {xlsx(styled(excelize.Style{CustomNumFmt: new(`\+0`)}), head, []any{1, 2348031234567}), "1|+2348031234567|"},
+		"grouped format":       {xlsx(styled(excelize.Style{CustomNumFmt: new(`0000\ 000\ 0000`)}), head, []any{1, 8031234567}), "1|0803 123 4567|"},
+		"prefix format":        {xlsx(styled(excelize.Style{CustomNumFmt: new(`"Day-"000`)}), head, []any{1, 42}), "1|Day-042|"},
+		"percent":              {xlsx(styled(excelize.Style{NumFmt: 9}), head, []any{1, 0.07}), "1|7%|"},
+		"16 digits":            {xlsx(nil, head, []any{1, 1234567890123450}), "1|1.23456789012345E+15|"},
+		"1904 dates": {xlsx(func(b *excelize.File) {
+			must(0, b.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))
+			styled(excelize.Style{NumFmt: 14})(b)
+		}, head, []any{1, 31504}), "1|1990-04-03|"},
+		"escaped return": {rezip(xlsx(nil, head, []any{1, "a?b"}), "a?b", "a_x000D_\nb"), "1|a\nb|"},
+		"several fonts": {xlsx(func(b *excelize.File) {
+			must(0, b.SetCellRichText("Sheet1", "B2", []excelize.RichTextRun{{Text: "Hi "}, {Text: "Bo", Font: &excelize.Font{Bold: true}}}))
+		}, head, []any{1}), "1|Hi Bo|"},
+		"local date": {xlsx(styled(excelize.Style{CustomNumFmt: new("dd/mm/yy")}), head, []any{1, born}), "1|1990-04-03|"},
 	} {
 		if got := strings.Join(describe(save(t, c.file)), "\n"); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -147,10 +158,11 @@ func TestFaultsAreNamed(t *testing.T) {
 		"JSON without a key":  {`{"to":1}`, `row 1: has no "body"`},
 		"JSON list":           {`{"to":[1,2],"body":"a"}`, "row 1: to is a list"},
 		"old workbook":        {"\xd0\xcf\x11\xe0....", "old .xls"},
-		"half a workbook":     {workbook(nil, table...)[:900], "damaged"},
-		"broken XML":          {rezip(workbook(nil, table...), `<row r="4">`, `& <row r="4">`), "not sound XML"},
-		"filtered row":        {workbook(func(b *excelize.File) { must(0, b.SetRowVisible("Sheet1", 4, false)) }, table...), "1|a|\nrow 4: is hidden"},
-		"two lists":           {workbook(func(b *excelize.File) { must(0, b.CopySheet(0, must(b.NewSheet("May")))) }, table...), `"Sheet1" and "May"`},
+		"half a workbook":     {xlsx(nil, table...)[:900], "damaged"},
+		"broken XML":          {rezip(xlsx(nil, table...), `<row r="4">`, `& <row r="4">`), "its XML is broken"},
+		"no result":           {xlsx(func(b *excelize.File) { must(0, b.SetCellFormula("Sheet1", "B2", "A2")) }, table[0], []any{1}), "row 2: body is"},
+		"filtered row":        {xlsx(func(b *excelize.File) { must(0, b.SetRowVisible("Sheet1", 4, false)) }, table...), "1|a|\nrow 4: is hidden"},
+		"two lists":           {xlsx(func(b *excelize.File) { must(0, b.CopySheet(0, must(b.NewSheet("May")))) }, table...), `"Sheet1" and "May"`},
 	} {
 		if got := strings.Join(describe(save(t, c.file)), "\n"); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %.200q, want %q", name, got, c.want)
@@ -206,7 +218,7 @@ func TestANumberFormatLosesNoDigit(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		number := rapid.Int64Range(1e9, 1e14).Draw(rt, "number")
 		format := pick(rt, "General", "0", "@", "#", `\+0`, `000\-000\-0000`, `[<=9999999]###\-####;\(###\)\ ###\-####`, "#,##0")
-		got := describe(save(t, workbook(styled(excelize.Style{CustomNumFmt: &format}), []any{"body", "to"}, []any{"a", number})))
+		got := describe(save(t, xlsx(styled(excelize.Style{CustomNumFmt: &format}), []any{"body", "to"}, []any{"a", number})))
 		if digits := regexp.MustCompile(`\D`).ReplaceAllString(got[0], ""); digits != fmt.Sprint(number) {
 			rt.Fatalf("%d as %s gave %q", number, format, got)
 		}
@@ -219,7 +231,7 @@ func render(t *rapid.T, table [][]string) string {
 	var text strings.Builder
 	switch format := pick(t, ",", ";", "\t", "|", "jsonl", "xlsx"); format {
 	case "xlsx":
-		return workbook(func(book *excelize.File) {
+		return xlsx(func(book *excelize.File) {
 			for i, row := range table {
 				must(0, book.SetSheetRow("Sheet1", fmt.Sprint("B", 2*i+3), &row))
 			}
@@ -253,29 +265,42 @@ func render(t *rapid.T, table [][]string) string {
 	return saved
 }
 
+// FuzzSheet reaches past the zip file's checksums.
+func FuzzSheet(f *testing.F) {
+	book := xlsx(styled(excelize.Style{CustomNumFmt: new("FORMAT")}), []any{"to", "body"}, []any{1, 2})
+	f.Add(`<row r="3"><c t="s"><v>0</v></c><c r="B3" s="1"><v>1e3</v></c></row>`, `\+00#`)
+	f.Add(`<row><c t="inlineStr"><is><r><t>_x0041_</t></r></is></c><c s="1"><f/><v>32966.5</v></c></row>`, "d/m/y h")
+	f.Fuzz(func(t *testing.T, rows, format string) {
+		checkRows(t, rezip(rezip(book, "</sheetData>", rows+"</sheetData>"), "FORMAT", format))
+	})
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("to,body,key\r\n+15125550123,\"a\nb\",k\n1,5\" x\n")
 	f.Add("title\nto\tbody\tmetadata.a\n1\t3/4/1990\tb")
 	f.Add(`{"to":1,"body":"\u00e9","metadata":{"a":1}}`)
 	f.Add("\xff\xfet\x00o\x00;\x00b\x00o\x00d\x00y\x00\n\x001\x00;\x00a\x00")
-	f.Add(workbook(nil, []any{"to", "body"}, []any{1, "a"}))
-	f.Fuzz(func(t *testing.T, content string) {
-		last := 0
-		_ = Read(save(t, content), texts, func(row Row) error {
-			if row.Number <= last {
-				t.Errorf("row %d follows row %d", row.Number, last)
+	f.Add(xlsx(nil, []any{"to", "body"}, []any{1, "a"}))
+	f.Fuzz(checkRows)
+}
+
+// checkRows holds for any file at all.
+func checkRows(t *testing.T, content string) {
+	last := 0
+	_ = Read(save(t, content), texts, func(row Row) error {
+		if row.Number <= last {
+			t.Errorf("row %d follows row %d", row.Number, last)
+		}
+		last = row.Number
+		for _, name := range texts.Required {
+			if text := row.Cells[name]; row.Err == nil && (text == "" || !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00")) {
+				t.Errorf("row %d passed with %s = %q", row.Number, name, text)
 			}
-			last = row.Number
-			for _, name := range texts.Required {
-				if text := row.Cells[name]; row.Err == nil && (text == "" || !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00")) {
-					t.Errorf("row %d passed with %s = %q", row.Number, name, text)
-				}
-			}
-			if number, err := Phone(row.Cells["to"], "US"); err == nil && strings.Trim(number, "0123456789") != "+" {
-				t.Errorf("%q is not E.164", number)
-			}
-			_, _ = BirthDate(row.Cells["body"], "")
-			return nil
-		})
+		}
+		if number, err := Phone(row.Cells["to"], "US"); err == nil && strings.Trim(number, "0123456789") != "+" {
+			t.Errorf("%q is not E.164", number)
+		}
+		_, _ = BirthDate(row.Cells["body"], "")
+		return nil
 	})
 }

@@ -4,19 +4,34 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"os"
+	"path"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
-	"golang.org/x/sync/errgroup"
 )
 
-func readWorkbook(path string, layout Layout, visit func(Row) error) error {
-	archive, err := zip.OpenReader(path)
+// A workbook is an open .xlsx file. It is read here, and not with a spreadsheet
+// library, because a list must not end silently at broken XML, nor leave ID
+// numbers in a temporary file after a kill, nor take memory by the row.
+type workbook struct {
+	archive  *zip.Reader
+	sheets   []sheet // those that are visible
+	formats  []numberFormat
+	from1904 bool
+
+	// The shared strings stand end to end in a file that has no name.
+	shared  *os.File
+	offsets []uint32
+}
+
+type sheet struct{ name, part string }
+
+func readWorkbook(file string, layout Layout, visit func(Row) error) error {
+	archive, err := zip.OpenReader(file)
 	if err != nil {
 		return damagedWorkbook(err)
 	}
@@ -24,63 +39,29 @@ func readWorkbook(path string, layout Layout, visit func(Row) error) error {
 	if err := checkWorkbookSize(&archive.Reader); err != nil {
 		return err
 	}
-	// Parts over UnzipXMLSizeLimit stream from a temporary file, which keeps memory level.
-	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: 1 << 20})
-	if book != nil {
-		defer func() { _ = book.Close() }()
+	book := &workbook{archive: &archive.Reader, offsets: []uint32{0}}
+	if book.shared, err = os.CreateTemp("", "odysync"); err != nil {
+		return noRoom(err)
 	}
-	if err != nil {
-		return damagedWorkbook(err)
+	defer func() { _ = book.shared.Close() }()
+	if err := os.Remove(book.shared.Name()); err != nil {
+		return noRoom(err)
 	}
-	standardiseFormats(book)
-
-	var work errgroup.Group
-	work.Go(func() error { return checkXML(&archive.Reader, book) })
-	work.Go(func() error { return readSheet(book, layout, visit) })
-	return work.Wait()
-}
-
-func readSheet(book *excelize.File, layout Layout, visit func(Row) error) error {
-	name, h, headerRow, err := findSheet(book, layout)
-	if err != nil {
+	if err := book.readParts(); err != nil {
 		return err
 	}
-	return scanSheet(book, name, excelize.TotalRows, func(number int, cells []string, hidden bool) error {
-		switch {
-		case number <= headerRow:
-			return nil
-		case hidden:
-			return visit(Row{Number: number, Err: errors.New("is hidden or filtered out, so it may not be meant: show it or delete it")})
-		}
-		return visit(h.row(number, cells))
-	})
+	return book.readList(layout, visit)
 }
 
 func damagedWorkbook(cause error) error {
+	if _, isSyntax := errors.AsType[*xml.SyntaxError](cause); isSyntax {
+		cause = errors.New("its XML is broken") // the parser's own words may quote a cell
+	}
 	return fmt.Errorf("the file is damaged or is no .xlsx workbook (%w): save it again as .xlsx or CSV UTF-8", cause)
 }
 
-var sheetPart = regexp.MustCompile(`(?i)^xl/(worksheets/[^/]+|sharedStrings)\.xml$`)
-
-// checkXML finds broken XML, which excelize takes for the end of the sheet.
-func checkXML(archive *zip.Reader, book *excelize.File) error {
-	for _, part := range archive.File {
-		if !sheetPart.MatchString(part.Name) {
-			continue
-		}
-		content, err := part.Open()
-		if err != nil {
-			return damagedWorkbook(err)
-		}
-		decoder := xml.NewDecoder(content)
-		for decoder.CharsetReader = book.CharsetReader; err == nil; {
-			_, err = decoder.Token()
-		}
-		if _ = content.Close(); !errors.Is(err, io.EOF) {
-			return damagedWorkbook(fmt.Errorf("%s is not sound XML", part.Name))
-		}
-	}
-	return nil
+func noRoom(cause error) error {
+	return fmt.Errorf("cannot unpack the workbook (%w): point TMPDIR at a folder with room", cause)
 }
 
 // checkWorkbookSize refuses an oversized workbook without parsing any of it.
@@ -93,7 +74,7 @@ func checkWorkbookSize(archive *zip.Reader) error {
 		room -= part.UncompressedSize64
 	}
 	for _, part := range archive.File {
-		if sheetPart.MatchString(part.Name) && part.UncompressedSize64 > MaxRows && filledRows(part) > MaxRows+1 {
+		if strings.HasPrefix(part.Name, "xl/worksheets/") && part.UncompressedSize64 > MaxRows && filledRows(part) > MaxRows+1 {
 			return errTooManyRows
 		}
 	}
@@ -124,92 +105,88 @@ func filledRows(part *zip.File) (count int) {
 	return count
 }
 
-var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|\\.`)
-
-// standardiseFormats changes how cells are shown, in memory only: every date as
-// YYYY-MM-DD, whatever its locale, and numbers with all their digits. Formats
-// that add to a number, such as leading zeros, stay.
-func standardiseFormats(book *excelize.File) {
-	const scientific, dateAndTime, engineering, text = 11, 22, 48, 49
-	date, dateErr := book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd")})
-	moment, momentErr := book.NewStyle(&excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss")})
-	if dateErr != nil || momentErr != nil {
-		return // dates stay as shown, and an ambiguous one is refused later
-	}
-	custom := map[int]string{}
-	for _, format := range book.Styles.NumFmts.NumFmt {
-		custom[format.NumFmtID] = strings.ToLower(formatLiterals.ReplaceAllString(format.FormatCode, ""))
-	}
-	styles := book.Styles.CellXfs.Xf
-	for i, style := range styles {
-		if style.NumFmtID == nil {
-			continue
-		}
-		id := *style.NumFmtID
-		code, isCustom := custom[id]
-		switch {
-		case strings.ContainsAny(code, "dy") && strings.Contains(code, "h"), !isCustom && id == dateAndTime:
-			styles[i].NumFmtID = styles[moment].NumFmtID
-		case strings.ContainsAny(code, "dy"), !isCustom && isBuiltInDate(id):
-			styles[i].NumFmtID = styles[date].NumFmtID
-		case code == "general", !isCustom && (id <= 4 || id == scientific || id == engineering || id == text):
-			styles[i].NumFmtID = new(-1) // no such format, so the value is shown as stored
-		}
-	}
-}
-
-func isBuiltInDate(id int) bool {
-	return 14 <= id && id <= 17 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58
-}
-
-// findSheet returns the one visible sheet that has a header.
-func findSheet(book *excelize.File, layout Layout) (name string, closest header, headerRow int, err error) {
-	closest = layout.header(nil)
-	for _, sheet := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(sheet); !visible {
-			continue
-		}
-		err := scanSheet(book, sheet, maxTitleRows, func(number int, cells []string, _ bool) error {
-			h := layout.header(cells)
-			closest = closest.closer(h)
-			switch {
-			case len(h.missing) > 0, name == sheet:
-			case name != "":
-				return fmt.Errorf("the sheets %q and %q both hold a list: hide or remove all but one", name, sheet)
-			default:
-				name, headerRow = sheet, number
-			}
-			return nil
-		})
-		if err != nil {
-			return "", closest, 0, err
-		}
-	}
-	return name, closest, headerRow, closest.check()
-}
-
-// scanSheet visits the rows that are not blank, up to row last.
-func scanSheet(book *excelize.File, name string, last int, visit func(number int, cells []string, hidden bool) error) error {
-	sheet, err := book.Rows(name)
+// each decodes a part's elements of one name, one at a time.
+func each[T any](book *workbook, part, name string, visit func(*T) error) error {
+	content, err := book.archive.Open(part)
 	if err != nil {
 		return damagedWorkbook(err)
 	}
-	defer func() { _ = sheet.Close() }()
-	for number := 1; number <= last && sheet.Next(); number++ {
-		hidden := sheet.GetRowOpts().Hidden
-		cells, err := sheet.Columns()
+	defer func() { _ = content.Close() }()
+	for decoder := xml.NewDecoder(content); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		var element *T
+		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
+			element = new(T)
+			err = decoder.DecodeElement(element, &start)
+		}
 		if err != nil {
 			return damagedWorkbook(err)
 		}
-		if blank(cells) {
+		if element == nil {
 			continue
 		}
-		if err := visit(number, cells, hidden); err != nil {
+		if err := visit(element); err != nil {
 			return err
 		}
 	}
-	if err := sheet.Error(); err != nil {
-		return damagedWorkbook(err)
+}
+
+type xmlRelationship struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:"Type,attr"`
+	Target string `xml:"Target,attr"`
+}
+
+type xmlWorkbook struct {
+	Properties struct {
+		From1904 bool `xml:"date1904,attr"`
+	} `xml:"workbookPr"`
+	Sheets []struct {
+		Name  string `xml:"name,attr"`
+		State string `xml:"state,attr"`
+		ID    string `xml:"id,attr"`
+	} `xml:"sheets>sheet"`
+}
+
+func (b *workbook) readParts() error {
+	parts := map[string]string{}
+	err := each(b, "xl/_rels/workbook.xml.rels", "Relationship", func(r *xmlRelationship) error {
+		part, absolute := strings.CutPrefix(r.Target, "/")
+		if !absolute {
+			part = path.Join("xl", part)
+		}
+		parts[r.ID] = part
+		switch path.Base(r.Type) {
+		case "sharedStrings":
+			return b.readSharedStrings(part)
+		case "styles":
+			return each(b, part, "styleSheet", b.readStyles)
+		}
+		return nil
+	})
+	return cmp.Or(err, each(b, "xl/workbook.xml", "workbook", func(w *xmlWorkbook) error {
+		b.from1904 = w.Properties.From1904
+		for _, s := range w.Sheets {
+			if s.State == "" || s.State == "visible" {
+				b.sheets = append(b.sheets, sheet{s.Name, parts[s.ID]})
+			}
+		}
+		return nil
+	}))
+}
+
+func (b *workbook) readSharedStrings(part string) error {
+	out := bufio.NewWriter(b.shared)
+	err := each(b, part, "si", func(text *xmlText) error {
+		written, _ := out.WriteString(text.String()) // Flush returns the error
+		b.offsets = append(b.offsets, b.offsets[len(b.offsets)-1]+uint32(written))
+		return nil
+	})
+	if err := out.Flush(); err != nil {
+		return noRoom(err)
 	}
-	return nil
+	return err
 }
