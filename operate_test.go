@@ -58,6 +58,7 @@ func wantMatches(t *testing.T, text string, patterns ...string) {
 func TestDoctorChangesNothingAndShowsNoData(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, operated)
+	s.env = append(s.env, "ODYSYNC_TO=jsonl:export,sqlite:tables/ody.db")
 	s.AddField(sandbox.Contacts, "ada@example.com", "true")
 	for range 2 { // before the first export, and after it
 		before := s.tree()
@@ -66,7 +67,7 @@ func TestDoctorChangesNothingAndShowsNoData(t *testing.T) {
 		if !reflect.DeepEqual(s.tree(), before) || s.Requests() > 10 {
 			t.Errorf("doctor changed files, or made many requests (%d)", s.Requests())
 		}
-		wantMatches(t, output, `contacts .*firstName`, `cost .*requests`)
+		wantMatches(t, output, `contacts .*firstName`, `sqlite:tables/ody.db is writable`, `cost .*requests`)
 		private := []string{odyKey, "ada@example.com"}
 		for _, stream := range []string{sandbox.Contacts, sandbox.Conversations, sandbox.Calls} {
 			for _, record := range s.Truth(stream) {

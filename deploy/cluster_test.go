@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -96,6 +97,7 @@ func TestCluster(t *testing.T) {
 	c := startCluster(t)
 	t.Run("accepts the chart without warnings", c.testAccepts)
 	t.Run("runs again only what is worth it", c.testRetries)
+	t.Run("takes the manual's values and commands", c.testManual)
 	t.Run("keeps the state on uninstall", c.testUninstall)
 }
 
@@ -147,6 +149,18 @@ func (c cluster) testRetries(t *testing.T) {
 				t.Errorf("the Job ended with %s after %d Pods, want %s after %d", reason, pods, test.want, len(test.exits))
 			}
 		})
+	}
+}
+
+func (c cluster) testManual(t *testing.T) {
+	n := c.namespace(t, "manual")
+	manual := readFile(t, "../docs/operations.md")
+	values := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(manual)[1]
+	output(t, c.command("helm", "install", "odysync", "chart", "--namespace", n.name, "--values", writeFile(t, c.dir, "values.yaml", values)))
+	script := regexp.MustCompile(`(?s)kubectl create job status.*?create -f -`).FindString(manual)
+	output(t, c.command("bash", "-o", "pipefail", "-c", strings.ReplaceAll(script, "kubectl", "kubectl --namespace "+n.name)))
+	if args := argsOf(n.get(t, "job", "status").Get("spec.template.spec.containers.0")); len(args) != 1 || args[0] != "status" {
+		t.Errorf("the Job runs %q", args)
 	}
 }
 

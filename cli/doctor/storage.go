@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -17,8 +16,10 @@ import (
 	"odysync/api/ody"
 	"odysync/checkpoint"
 	"odysync/sink"
+	"odysync/sink/database"
 	"odysync/sink/disk"
 	"odysync/sink/folder"
+	"odysync/sink/sqlite"
 	"odysync/sync"
 )
 
@@ -146,12 +147,15 @@ func writableFolder(file string) (string, error) {
 
 // localFile is a file that a destination on this machine writes.
 func localFile(to sink.Sink) (path string, local bool) {
-	if files, ok := to.(*folder.Sink); ok {
-		dir, local := files.Store.(disk.Store)
+	switch to := to.(type) {
+	case *folder.Sink:
+		dir, local := to.Store.(disk.Store)
 		return filepath.Join(string(dir), folder.ManifestName), local
+	case *database.Sink:
+		file, local := to.Engine.(sqlite.File)
+		return string(file), local
 	}
-	path, local = strings.CutPrefix(to.String(), "sqlite:")
-	return path, local && !strings.HasPrefix(path, "~")
+	return "", false
 }
 
 func (c *Checkup) checkDestination(ctx context.Context, to sink.Sink) {
