@@ -21,7 +21,7 @@ defaults:
   to: ["jsonl:/data/export"]
   keep: 7 # runs to keep in each file or S3 destination; 0 keeps all
   search: []
-  extraArgs: [] # for the export, such as --require-complete
+  extraArgs: [] # for the export and doctor, such as --require-complete
   env: {} # for every job, such as ODYSYNC_RESERVE: "25"
   pushgateway: "" # such as http://pushgateway.monitoring:9091
 
@@ -45,9 +45,10 @@ defaults:
 
   # The state needs a block device or a local disk: SQLite is not safe on NFS or SMB.
   storageClass: "" # the cluster's default
-  storageSize: 10Gi
+  storageSize: 10Gi # two million records, with seven runs of JSONL, take about 6 GB
   stateClaim: "" # an existing claim, instead of a new one
 
+  # Exports of up to two million records peak just under the request.
   resources:
     requests: { cpu: 100m, memory: 128Mi }
     limits: { memory: 512Mi }

@@ -84,5 +84,5 @@ metadata:
   name: {{ $w.fullname }}-doctor
   labels: {{- include "odysync.podLabels" $job | nindent 4 }}
   annotations: {{- merge (dict "helm.sh/hook" "test") $w.podAnnotations | toYaml | nindent 4 }}
-spec: {{- include "odysync.pod" (merge (dict "task" "doctor" "args" (prepend $what "doctor") "podLimit" 5) $job) | nindent 2 }}
+spec: {{- include "odysync.pod" (merge (dict "task" "doctor" "args" (concat (list "doctor") $what $w.extraArgs) "podLimit" 5) $job) | nindent 2 }}
 {{- end }}
