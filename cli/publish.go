@@ -31,7 +31,7 @@ func (a *app) publisher() (*publisher, error) {
 		}
 		p.options.HashKey = []byte(key)
 	}
-	return p, nil
+	return p, p.options.CheckRules()
 }
 
 func (p *publisher) publish(ctx context.Context, e *export) error {
@@ -43,6 +43,9 @@ func (p *publisher) publish(ctx context.Context, e *export) error {
 	return err
 }
 
+// notesShown keeps the summary short when hundreds of fields appear at once.
+const notesShown = 40
+
 type publishSummary sink.Result
 
 func (p publishSummary) lines() []string {
@@ -50,7 +53,10 @@ func (p publishSummary) lines() []string {
 		return []string{"Not published to " + p.Destination}
 	}
 	lines := []string{"Published to " + p.Destination}
-	for _, note := range p.Notes {
+	for i, note := range p.Notes {
+		if i == notesShown {
+			return append(lines, fmt.Sprintf("  and %d more; the manifest lists every column", len(p.Notes)-i))
+		}
 		lines = append(lines, "  "+note)
 	}
 	return lines

@@ -207,11 +207,14 @@ func TestARestoredStateDoesNotKnowLaterRuns(t *testing.T) {
 // wholeNight checks that the destination holds exactly one night's records, and returns which.
 func (w *world) wholeNight(size int) string {
 	w.Helper()
-	nights := map[string]int{}
+	nights, before := map[string]int{}, w.manifest()
 	for _, stream := range []string{"contacts", "conversations"} {
 		for _, r := range w.live(stream) {
 			nights[r["v"]]++
 		}
+	}
+	if !w.manifest().SameRun(before) { // a commit that was on its way has landed
+		return w.wholeNight(size)
 	}
 	for night, records := range nights {
 		if records == 2*size {
@@ -244,36 +247,36 @@ func (w *world) noStrays() {
 }
 
 // interrupted runs publishes that stop after a seeded share of the time that a whole one takes.
-func interrupted(w *world, run func(stopAfter time.Duration) (took time.Duration)) {
+func interrupted(w *world, run func(stopAfter time.Duration) (took time.Duration, err error)) {
 	const size = 1500
 	fill := func(night string) {
 		w.put("contacts", people(size, night)...)
 		w.put("conversations", people(size, night)...)
 	}
-	fill("first")
-	whole, random, held := run(time.Hour), rand.New(rand.NewPCG(1, 2)), "first"
+	fill("0")
+	whole, random, held := must(run(time.Hour)), rand.New(rand.NewPCG(1, 2)), "0"
 	for i := range 6 {
-		night := fmt.Sprint("night ", i)
-		fill(night)
-		run(time.Duration(float64(whole) * (float64(i) + random.Float64()) / 5))
-		if w.kind == "postgres" { // a commit that was sent just before the kill may still land
-			w.db.MustExec(`SELECT pg_advisory_xact_lock(hashtext('odysync'), hashtext($1))`, w.Open.Schema)
+		fill(fmt.Sprint(i + 1))
+		_, err := run(time.Duration(float64(whole) * (float64(i) + random.Float64()) / 5))
+		if err != nil && !strings.Contains(err.Error(), sink.ErrOvertaken.Error()) { // by the late commit of the run before
+			w.Fatal(err)
 		}
-		if now := w.wholeNight(size); now == night {
-			held = now
-		} else if now != held {
-			w.Fatalf("the destination holds %s, want %s or %s", now, held, night)
+		was := held
+		if held = w.wholeNight(size); held < was {
+			w.Fatalf("the destination went back from night %s to night %s", was, held)
 		}
 	}
 	fill("last")
-	w.publish()
+	if _, err := w.try(); errors.Is(err, sink.ErrOvertaken) {
+		w.publish()
+	}
 	equal(w, "night", w.wholeNight(size), "last")
 	w.noStrays()
 }
 
 func TestAKilledPublishLeavesAWholeRun(t *testing.T) {
 	forEach(t, everyKind, func(w *world) {
-		interrupted(w, func(stopAfter time.Duration) time.Duration {
+		interrupted(w, func(stopAfter time.Duration) (time.Duration, error) {
 			child, stderr := exec.Command(os.Args[0]), &strings.Builder{}
 			child.Env, child.Stderr = append(os.Environ(), jobVariable+"="+string(must(json.Marshal(w.job))), "GORACE=atexit_sleep_ms=0"), stderr
 			ready := must(child.StdoutPipe())
@@ -282,23 +285,23 @@ func TestAKilledPublishLeavesAWholeRun(t *testing.T) {
 			began := time.Now()
 			defer time.AfterFunc(stopAfter, func() { _ = child.Process.Kill() }).Stop()
 			if err := child.Wait(); err != nil && child.ProcessState.Exited() {
-				w.Fatalf("%v: %s", err, stderr)
+				return 0, fmt.Errorf("%w: %s", err, stderr)
 			}
-			return time.Since(began)
+			return time.Since(began), nil
 		})
 	})
 }
 
 func TestACancelledPublishLeavesAWholeRun(t *testing.T) {
 	forEach(t, []string{"jsonl", "parquet", "csv+s3", "sqlite", "postgres"}, func(w *world) {
-		interrupted(w, func(stopAfter time.Duration) time.Duration {
+		interrupted(w, func(stopAfter time.Duration) (time.Duration, error) {
 			signal, began := errors.New("signal"), time.Now()
 			ctx, cancel := context.WithTimeoutCause(w.Context(), stopAfter, signal)
 			defer cancel()
 			if _, err := w.run(ctx, w.state); err != nil && !errors.Is(err, signal) {
-				w.Fatalf("got %v, want the cause of the cancellation", err)
+				return 0, fmt.Errorf("want the cause of the cancellation, got: %w", err)
 			}
-			return time.Since(began)
+			return time.Since(began), nil
 		})
 	})
 }

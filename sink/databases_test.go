@@ -115,6 +115,10 @@ func TestAViewThatNeedsTheOldTypeKeepsWorking(t *testing.T) {
 		w.Hash, w.HashKey = []string{"calls.v"}, []byte("key")
 		w.publish()
 		w.selects(`SELECT * FROM total`, row{})
+
+		w.db.MustExec(`ALTER TABLE calls DROP v_as_integer CASCADE`)
+		w.publish()
+		equal(w, "columns", w.columns("calls"), []string{"id text", "v text"})
 	})
 }
 

@@ -132,7 +132,7 @@ func write(ctx context.Context, to Sink, p *Publication, result *Result, log *sl
 		}
 		return err
 	}
-	result.Manifest, result.Notes = p.Manifest, append(p.Manifest.columnChanges(p.Last), p.Notes...)
+	result.Manifest, result.Notes = p.Manifest, append(p.Notes, p.Manifest.columnChanges(p.Last)...)
 	if log != nil {
 		log.Info("published", "destination", to.String(), "run", p.Manifest.Run, "took", time.Since(began).Round(time.Millisecond))
 	}

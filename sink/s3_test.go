@@ -1,6 +1,7 @@
 package sink_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -77,6 +78,35 @@ func TestACommitWhoseReplyIsLostStillCounts(t *testing.T) {
 	})
 	w.publish()
 	w.holds("calls", row{"id": "k"})
+	w.noStrays()
+}
+
+func TestACommitThatLandsLateFindsItsFiles(t *testing.T) {
+	w := newWorld(t, newTarget(t, "jsonl+s3"))
+	w.put("calls", `{"id":"k"}`)
+	var late atomic.Pointer[http.Request]
+	throughProxy(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) bool {
+		if !isCommit(r) {
+			return false
+		}
+		if first := late.Load(); first != nil {
+			server.ServeHTTP(httptest.NewRecorder(), first)
+			return false
+		}
+		first := r.Clone(t.Context())
+		first.Body = io.NopCloser(bytes.NewReader(must(io.ReadAll(r.Body))))
+		late.Store(first)
+		w.WriteHeader(http.StatusBadRequest)
+		return true
+	})
+	_, err := w.try()
+	wantError(t, err, "400")
+	_, err = w.try()
+	wantError(t, err, sink.ErrOvertaken.Error())
+	w.holds("calls", row{"id": "k"})
+
+	t.Setenv("AWS_ENDPOINT_URL", os.Getenv("TEST_S3_ENDPOINT"))
+	w.publish()
 	w.noStrays()
 }
 

@@ -28,7 +28,7 @@ type Sink interface {
 var ErrSettings = errors.New("wrong settings")
 
 // ErrOvertaken means that a destination changed between its check and its write.
-var ErrOvertaken = errors.New("another run published here meanwhile: give each state a destination of its own")
+var ErrOvertaken = errors.New("another run published here meanwhile: run again, and give each state a destination of its own")
 
 // UntidyNote reports a failure that came after a run was safely published.
 func UntidyNote(err error) string {

@@ -36,7 +36,8 @@ type Conn interface {
 	// Inspect tells what bears a name.
 	Inspect(ctx context.Context, name string) (Found, error)
 	// Retype changes a column's type, and keeps its values and all that users have built on it.
-	Retype(ctx context.Context, t *table.Table, from, to table.Column) error
+	// If it had to retire the old column for that, it returns the name which that now has.
+	Retype(ctx context.Context, t *table.Table, from, to table.Column) (retired string, err error)
 	// Load writes rows, and returns any note for the summary.
 	Load(ctx context.Context, t *table.Table, how LoadMode, rows Rows) (note string, err error)
 	// Settle follows the last commit. With scrub, values that were replaced should leave the disk.

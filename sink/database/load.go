@@ -62,7 +62,7 @@ func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) 
 }
 
 func (plan *plan) mode(ctx context.Context, conn Conn, p *sink.Publication) (how LoadMode, since checkpoint.Version, err error) {
-	if !plan.found.Exists {
+	if !plan.exists {
 		return Create, 0, nil
 	}
 	var filled bool // a user may have emptied it

@@ -13,7 +13,7 @@ import (
 type plan struct {
 	card                  // as it will be
 	before []table.Column // as they are
-	found  Found
+	exists bool
 	fed    bool // the state has rows for it
 }
 
@@ -54,7 +54,11 @@ func makePlans(ctx context.Context, conn Conn, p *sink.Publication) (plans []*pl
 }
 
 func planStored(p *sink.Publication, c card, found Found) *plan {
-	stored := &plan{card: c, before: slices.Clone(c.Table.Columns), found: found}
+	// A column that a user dropped comes back, filled, if the state still has its field.
+	known := len(c.Table.Columns)
+	c.Table.Columns = slices.DeleteFunc(c.Table.Columns, func(column table.Column) bool { return !slices.Contains(found.Columns, column.Name) })
+	c.Stale = c.Stale || len(c.Table.Columns) < known
+	stored := &plan{card: c, before: slices.Clone(c.Table.Columns), exists: true}
 	if p.TakesOver || p.Last == nil {
 		stored.Inherited, stored.Unreconciled, stored.Stale = true, p.TakesOver, true
 	}
@@ -73,7 +77,7 @@ func planStored(p *sink.Publication, c card, found Found) *plan {
 func alterTables(ctx context.Context, conn Conn, p *sink.Publication, plans []*plan) error {
 	altered := false
 	for _, plan := range plans {
-		if !plan.found.Exists || slices.Equal(plan.before, plan.Table.Columns) && !slices.ContainsFunc(plan.before, plan.lacks) {
+		if !plan.exists || slices.Equal(plan.before, plan.Table.Columns) {
 			continue
 		}
 		if err := plan.alter(ctx, conn, p); err != nil {
@@ -90,27 +94,24 @@ func alterTables(ctx context.Context, conn Conn, p *sink.Publication, plans []*p
 	return begin(ctx, conn, p)
 }
 
-func (plan *plan) lacks(c table.Column) bool { return !slices.Contains(plan.found.Columns, c.Name) }
-
 func (plan *plan) alter(ctx context.Context, conn Conn, p *sink.Publication) error {
 	t := plan.Table
 	for i, column := range slices.Clone(t.Columns) {
-		switch known := i < len(plan.before); {
-		case !known || plan.lacks(column):
+		switch {
+		case i >= len(plan.before):
 			if _, err := conn.ExecContext(ctx, "ALTER TABLE "+conn.Table(t.Name)+" ADD COLUMN"+Define(conn, column)); err != nil {
 				return err
 			}
-			plan.Stale = plan.Stale || known // a user dropped it
 		case plan.before[i].Type.Written() != column.Type.Written():
-			columns := len(t.Columns)
-			if err := conn.Retype(ctx, t, plan.before[i], column); err != nil {
+			retired, err := conn.Retype(ctx, t, plan.before[i], column)
+			if err != nil {
 				return err
 			}
 			// A cast does not spell a value as Ody did.
 			plan.Stale = plan.Stale || column.Type == table.Text
-			if len(t.Columns) > columns {
+			if retired != "" {
 				p.Notes = append(p.Notes, fmt.Sprintf("%s: something built on column %q needs its old type, and now reads %q, which has the values that fit it",
-					t.Name, column.Name, t.Columns[columns].Name))
+					t.Name, column.Name, retired))
 			}
 		}
 	}

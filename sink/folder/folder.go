@@ -3,8 +3,8 @@
 //
 // Its rule is an order. A marker that says the run is unfinished comes first,
 // then the data, then the manifest, in one step; then the marker goes. A run
-// that has a marker and is not the manifest's never happened, and is cleared
-// away before the next one.
+// that has a marker and is not the manifest's never happened, and the next
+// one clears it away.
 package folder
 
 import (
@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -107,7 +108,7 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	if !last.SameRun(p.Last) {
 		return sink.ErrOvertaken
 	}
-	if err := s.clearUnfinished(ctx, p); err != nil {
+	if err := s.clearUnfinished(ctx, p, false); err != nil {
 		return err
 	}
 	run := p.Manifest.Run
@@ -115,15 +116,18 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abandonWithin)
 		defer cancel()
-		_ = s.discard(ctx, run) // its marker stays if this fails
+		_ = s.Store.Remove(ctx, run) // the marker stays, since an upload that was cut off may yet land
 		return err
 	}
 	// A commit that reports a failure may have happened, so its files must stay.
 	if err := s.Store.Commit(ctx, run, old, manifest); err != nil {
 		return err
 	}
-	if err := errors.Join(s.Store.Remove(ctx, markerPrefix+run), s.prune(ctx, p)); err != nil {
+	if err := errors.Join(s.clearUnfinished(ctx, p, true), s.prune(ctx, p)); err != nil {
 		p.Notes = append(p.Notes, sink.UntidyNote(err))
+	}
+	if s.Keep != 1 && slices.ContainsFunc(p.Streams, p.RulesChanged) {
+		p.Notes = append(p.Notes, "--drop or --hash changed, and the folders of earlier runs stay as they were: --keep 1 removes them")
 	}
 	return nil
 }

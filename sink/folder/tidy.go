@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,31 +29,42 @@ func (s *Sink) discard(ctx context.Context, run string) error {
 	return s.Store.Remove(ctx, markerPrefix+run)
 }
 
-// clearUnfinished removes what killed runs left. Another state's stays: that
-// run may still be under way, and may hold calls that this state never saw.
-func (s *Sink) clearUnfinished(ctx context.Context, p *sink.Publication) error {
+// clearUnfinished removes what failed runs left, and the marker of the run that
+// the manifest names. It runs both before and after p is committed.
+func (s *Sink) clearUnfinished(ctx context.Context, p *sink.Publication, committed bool) error {
+	current := p.Last
+	if committed {
+		current = p.Manifest
+	}
 	names, err := s.Store.List(ctx)
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		run, marked := strings.CutPrefix(name, markerPrefix)
-		if !marked || !runName.MatchString(run) {
-			continue
-		}
-		owner, err := s.Store.Read(ctx, name)
-		switch {
-		case err != nil:
-		case p.Last != nil && run == p.Last.Run:
+		switch run, marked := strings.CutPrefix(name, markerPrefix); {
+		case !marked:
+		case current != nil && run == current.Run:
 			err = s.Store.Remove(ctx, name)
-		case string(owner) == p.Manifest.State:
-			err = s.discard(ctx, run)
+		case runName.MatchString(run):
+			err = s.discardIfDead(ctx, run, p, committed)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Sink) discardIfDead(ctx context.Context, run string, p *sink.Publication, committed bool) error {
+	// Another state's run may still be under way, and may hold calls that this state never saw.
+	if owner, err := s.Store.Read(ctx, markerPrefix+run); err != nil || string(owner) != p.Manifest.State {
+		return err
+	}
+	// One that got as far as its own manifest may have a commit in flight, until ours has shut that out.
+	if _, err := s.Store.Read(ctx, run+"/"+ManifestName); !committed && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return s.discard(ctx, run)
 }
 
 // prune removes this state's runs beyond the newest s.Keep. A restored state

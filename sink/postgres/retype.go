@@ -17,10 +17,10 @@ var viewsQuery string
 // PostgreSQL changes no column that a view reads. If something cannot live with
 // the new type, as sum(x) cannot with text, the old column stays for it under
 // another name.
-func (c *conn) Retype(ctx context.Context, t *table.Table, from, to table.Column) error {
+func (c *conn) Retype(ctx context.Context, t *table.Table, from, to table.Column) (retired string, err error) {
 	var views []struct{ Drop, Restore string }
 	if err := c.SelectContext(ctx, &views, viewsQuery, c.Table(t.Name), from.Name); err != nil {
-		return err
+		return "", err
 	}
 	name, alter := database.Quote(to.Name), `ALTER TABLE `+c.Table(t.Name)
 	// By way of text, since an empty column may become anything.
@@ -34,13 +34,14 @@ func (c *conn) Retype(ctx context.Context, t *table.Table, from, to table.Column
 	for _, view := range views {
 		steps = append(steps, view.Restore)
 	}
-	err := c.Run(ctx, append(steps, `RELEASE retype`)...)
+	err = c.Run(ctx, append(steps, `RELEASE retype`)...)
 	if !isIncompatible(err) {
-		return err
+		return "", err
 	}
 
-	old := database.Quote(t.Retire(from).Name)
-	return c.Run(ctx, `ROLLBACK TO retype`,
+	retired = t.Retire(from)
+	old := database.Quote(retired)
+	return retired, c.Run(ctx, `ROLLBACK TO retype`,
 		fmt.Sprintf(`%s RENAME %s TO %s`, alter, name, old),
 		alter+` ADD COLUMN`+database.Define(c, to),
 		fmt.Sprintf(`UPDATE %s SET %s = %s WHERE %s IS NOT NULL`, c.Table(t.Name), name, cast(old), old))

@@ -33,8 +33,9 @@ type File string
 // Connect implements database.Engine.
 func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 	path, err := filepath.Abs(string(f))
+	c := &conn{}
 	if err == nil && write {
-		err = create(path)
+		err = c.create(path)
 	}
 	if err != nil {
 		return nil, err
@@ -47,13 +48,12 @@ func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 	// Even a reader must be able to undo what a killed writer left. SQLite's own
 	// waiting cannot be cancelled, so it is kept short and done again.
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_mutex=no&_busy_timeout=250&_synchronous=FULL&_secure_delete=on"}
-	c := &conn{}
 	err = patiently(ctx, func() (err error) {
 		if c.Session, err = database.NewSession(ctx, sqlx.MustOpen("sqlite3", source.String())); err != nil {
 			return err
 		}
 		if err = c.prepare(ctx, write); err != nil {
-			return errors.Join(err, c.Close())
+			return errors.Join(err, c.Session.Close())
 		}
 		return nil
 	})
@@ -64,7 +64,7 @@ func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 }
 
 // create comes before SQLite, which would make the file readable by all.
-func create(path string) error {
+func (c *conn) create(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -74,7 +74,17 @@ func create(path string) error {
 	} else if err != nil {
 		return err
 	}
+	c.created = path
 	return file.Close()
+}
+
+// Close leaves no empty file behind a first publish that failed.
+func (c *conn) Close() error {
+	err := c.Session.Close()
+	if info, statErr := os.Stat(c.created); statErr == nil && info.Size() == 0 {
+		return errors.Join(err, os.Remove(c.created))
+	}
+	return err
 }
 
 // Explain implements database.Engine.
@@ -105,7 +115,10 @@ func patiently(ctx context.Context, try func() error) error {
 	}
 }
 
-type conn struct{ database.Session }
+type conn struct {
+	database.Session
+	created string // the file, if this connection made it
+}
 
 func (c *conn) prepare(ctx context.Context, write bool) error {
 	var file struct{ Application, Objects int }
@@ -150,26 +163,26 @@ func (c *conn) Inspect(ctx context.Context, name string) (found database.Found, 
 
 // Retype edits the table's declaration, as SQLite has no statement for this.
 // Unlike a copy of the table, that leaves users' columns, indexes and triggers as they are.
-func (c *conn) Retype(ctx context.Context, t *table.Table, from, to table.Column) error {
+func (c *conn) Retype(ctx context.Context, t *table.Table, from, to table.Column) (retired string, err error) {
 	var schema struct {
 		SQL     string
 		Version int
 	}
-	err := c.GetContext(ctx, &schema, `SELECT sql, schema_version AS version FROM sqlite_schema, pragma_schema_version WHERE type = 'table' AND name = ?`, t.Name)
+	err = c.GetContext(ctx, &schema, `SELECT sql, schema_version AS version FROM sqlite_schema, pragma_schema_version WHERE type = 'table' AND name = ?`, t.Name)
 	if err != nil {
-		return err
+		return "", err
 	}
 	before, after, ok := strings.Cut(schema.SQL, database.Define(c, from))
 	if !ok {
-		return fmt.Errorf("column %q is no longer declared as odysync left it: drop the column, and the next publish fills it anew", from.Name)
+		return "", fmt.Errorf("column %q is no longer declared as odysync left it: drop the column, and the next publish fills it anew", from.Name)
 	}
 	if err := c.Run(ctx, `PRAGMA writable_schema = ON`); err != nil {
-		return err
+		return "", err
 	}
 	if _, err := c.ExecContext(ctx, `UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ?`, before+database.Define(c, to)+after, t.Name); err != nil {
-		return err
+		return "", err
 	}
-	return c.Run(ctx, fmt.Sprintf(`PRAGMA schema_version = %d`, schema.Version+1), `PRAGMA writable_schema = RESET`,
+	return "", c.Run(ctx, fmt.Sprintf(`PRAGMA schema_version = %d`, schema.Version+1), `PRAGMA writable_schema = RESET`,
 		`REINDEX `+c.Table(t.Name), // an index on an expression may read the column differently now
 		fmt.Sprintf(`UPDATE %s SET %[2]s = CAST(%[2]s AS %s) WHERE %[2]s IS NOT NULL`, c.Table(t.Name), database.Quote(to.Name), c.Type(to.Type)))
 }

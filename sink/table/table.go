@@ -153,12 +153,12 @@ func (t *Table) Reserve(names []string) {
 	}
 }
 
-// Retire adds a column that goes on holding the field of old in its old type.
-func (t *Table) Retire(old Column) Column {
+// Retire adds a column that goes on holding the field of old in its old type, and returns its name.
+func (t *Table) Retire(old Column) string {
 	t.index()
 	old.Name, old.Retired = uniqueName(old.Name+"_as_"+string(old.Type.Written()), t.names), true
 	t.Columns = append(t.Columns, old)
-	return old
+	return old.Name
 }
 
 func (t *Table) index() {
