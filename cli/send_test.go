@@ -331,6 +331,17 @@ func TestARefusalOrAnOutageLeavesTheRestPending(t *testing.T) {
 	}
 }
 
+func TestARefusalIsReportedOnlyForRowsThatMetIt(t *testing.T) {
+	inWorld(t, sandbox.Options{NoSendingNumber: true, Latency: time.Second}, func(w *world) {
+		w.saveTexts(50)
+		w.sendList(3)
+		ids := slices.DeleteFunc(w.reported("request_id"), func(id string) bool { return id == "" })
+		if len(ids) != w.Requests() {
+			w.t.Errorf("%d rows have a request id, after %d requests", len(ids), w.Requests())
+		}
+	})
+}
+
 func TestTextsToOneRecipientGoInFileOrder(t *testing.T) {
 	inWorld(t, sandbox.Options{Seed: 1, FaultRate: 0.3, Latency: 50 * time.Millisecond}, func(w *world) {
 		lines := []string{"to,body,key"}

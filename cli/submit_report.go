@@ -65,6 +65,9 @@ func (a *app) showPlan(s *submission, tally outbox.Tally) {
 	a.log.Info(fmt.Sprintf("API:     %s (%s)", s.Ledger.Origin, key))
 	a.log.Info("Plan:    " + counts)
 	a.log.Info("Submit:  " + work)
+	if tally.Awaited > 0 {
+		a.log.Info("Collect: " + outbox.Count(tally.Awaited, "result") + " from earlier runs")
+	}
 }
 
 // sumUp prints how the file's rows stand, and names those that a person must look at.

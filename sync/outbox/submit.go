@@ -52,7 +52,7 @@ func (r *run) submit(ctx context.Context, row checkpoint.PlannedRow) (finished b
 		finished = true
 	case errors.Is(err, errTooOld):
 		finished = true
-	case !answered: // a signal, the time limit or the ledger
+	case !answered, errors.Is(err, context.Cause(ctx)): // a signal, the time limit, the ledger or another row's failure
 		r.stop(err)
 		return false
 	default:
