@@ -105,22 +105,10 @@ func (r Recorder) record(e Submission) error {
 	return err
 }
 
-// EraseSettled removes every trace of deleted bodies from the state's files.
-// Deleting zeroes a row, but not the stale copies that SQLite leaves when it moves
-// rows between pages, nor those in the write-ahead log. So the table is rebuilt
-// and the log emptied. A reader that outlasts patience prevents that: ErrInUse.
-func (s *State) EraseSettled(ctx context.Context, patience time.Duration) error {
-	err := s.transact(ctx, s.synced, func(tx *sqlx.Tx) error {
-		_, err := tx.Exec(`
-			CREATE TEMP TABLE unsettled AS SELECT * FROM submission_bodies;
-			DELETE FROM submission_bodies;
-			INSERT INTO submission_bodies SELECT * FROM unsettled;
-			DROP TABLE unsettled`)
-		return err
-	})
-	if err != nil {
-		return err
-	}
+// EraseSettled removes the last trace of deleted bodies. Deleting has zeroed
+// them, but only in new versions of their pages: the old ones last until the
+// write-ahead log is emptied. A reader that outlasts patience prevents that: ErrInUse.
+func (s *State) EraseSettled(patience time.Duration) (err error) {
 	db := connect(s.path, "_synchronous=FULL")
 	defer func() { _ = db.Close() }()
 	db.SetMaxOpenConns(1)

@@ -37,8 +37,7 @@ CREATE TABLE submissions (
 CREATE INDEX submissions_by_subject ON submissions (ledger, subject, last_at) WHERE outcome IN ('done', 'unknown', 'skipped');
 CREATE INDEX submissions_by_check ON submissions (vendor_id) WHERE status != '';
 
--- The exact bytes of each unknown submission. They stand apart, with no foreign
--- key, so that SQLite can zero this table's pages whole.
+-- The exact bytes of each unknown submission, deleted once it is settled.
 CREATE TABLE submission_bodies (
     submission INTEGER PRIMARY KEY,
     body       BLOB NOT NULL

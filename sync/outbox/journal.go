@@ -57,14 +57,14 @@ func (j *journal) work(ctx context.Context) (err error) {
 		select {
 		case first, open := <-j.queue:
 			if !open {
-				return errors.Join(err, j.eraseAtLast(ctx))
+				return errors.Join(err, j.eraseAtLast())
 			}
 			err = j.commit(ctx, first, err)
 			if j.terms.sensitive && erase == nil {
 				erase = time.After(eraseAfter)
 			}
 		case <-erase:
-			if erase = nil; j.state.EraseSettled(ctx, 0) != nil {
+			if erase = nil; j.state.EraseSettled(0) != nil {
 				erase = time.After(erasePatience) // a lasting fault is reported at the end
 			}
 		}
@@ -110,11 +110,11 @@ func (j *journal) commit(ctx context.Context, first write, err error) error {
 }
 
 // eraseAtLast runs even if nothing was submitted, for what a killed run left behind.
-func (j *journal) eraseAtLast(ctx context.Context) error {
+func (j *journal) eraseAtLast() error {
 	if !j.terms.sensitive {
 		return nil
 	}
-	err := j.state.EraseSettled(ctx, erasePatience)
+	err := j.state.EraseSettled(erasePatience)
 	if errors.Is(err, checkpoint.ErrInUse) {
 		j.Log.Warn("ID numbers may stay in the state's write-ahead log until the next verify", "cause", err)
 		return nil
