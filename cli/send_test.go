@@ -349,8 +349,10 @@ func TestTextsToOneRecipientGoInFileOrder(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("+1512555010%d,%03d,k-%[2]d", i%6, i))
 		}
 		w.saveList(lines...)
-		for w.try("send", "list.csv", "--yes", "--retries", "0") == 75 {
-			continue
+		for range 200 { // each fault ends its recipient's turn in that run
+			if w.try("send", "list.csv", "--yes", "--retries", "0") == 0 {
+				break
+			}
 		}
 		w.wantDeliveries(120)
 		last := map[string]string{}

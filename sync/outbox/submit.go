@@ -104,6 +104,9 @@ func (a *attempts) accept(answer receipt) {
 
 func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 	a.entry.RequestID, a.entry.Detail = failure.RequestID, failure.Error()
+	if failure.Status/100 != 4 {
+		a.entry.Detail = failure.Cause() // the remedy is the row's own: see explain
+	}
 	concernsOne := a.terms.concernOne(failure)
 	switch {
 	case errors.Is(failure, api.ErrRefused) && !concernsOne:
