@@ -48,17 +48,18 @@ type Progress struct {
 
 // Sweep is an unfinished pass over a list.
 type Sweep struct {
-	Number  int       `json:"number"` // 1, or 2 for the sweep that confirms deletes
-	Began   time.Time `json:"began"`
-	Known   int       `json:"known"` // live records before the first sweep
-	Full    bool      `json:"full,omitempty"`
-	Renewed bool      `json:"renewed,omitempty"` // begun again because it had grown old
-	Cursor  string    `json:"cursor,omitempty"`
-	Pages   int       `json:"pages"`
-	Records int       `json:"records"`
-	Reread  int       `json:"reread,omitempty"`  // which reread from the front this is; 0 on the way to the end
-	Stirred bool      `json:"stirred,omitempty"` // this reread has brought something new
-	Ended   bool      `json:"ended,omitempty"`   // all is read; what was missed is not yet settled
+	Number  int           `json:"number"` // 1, or 2 for the sweep that confirms deletes
+	Began   time.Time     `json:"began"`
+	Known   int           `json:"known"` // live records before the first sweep
+	Full    bool          `json:"full,omitempty"`
+	Renewed bool          `json:"renewed,omitempty"` // begun again because it had grown old
+	Cursor  string        `json:"cursor,omitempty"`
+	Pages   int           `json:"pages"`
+	Records int           `json:"records"`
+	Took    time.Duration `json:"took"`              // in requests, over all runs
+	Reread  int           `json:"reread,omitempty"`  // which reread from the front this is; 0 on the way to the end
+	Stirred bool          `json:"stirred,omitempty"` // this reread has brought something new
+	Ended   bool          `json:"ended,omitempty"`   // all is read; what was missed is not yet settled
 }
 
 // Progress loads a stream's progress.

@@ -267,3 +267,30 @@ func TestRecordsAreKeptAsSent(t *testing.T) {
 		}
 	})
 }
+
+func TestAStoppedSecondSweepIsAsOldAsTheFirst(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 800}, func(w *world) {
+		w.run(0, "export")
+		for _, stopAt := range []int{7, 9} { // in the sweep that confirms a delete, and then in the renewed one
+			w.Delete(contacts, w.IDs(contacts)[0])
+			w.before(contacts, stopAt, func() { w.signal() })
+			w.run(75, "export")
+			time.Sleep(24 * time.Hour)
+			w.ExpireCursors()
+		}
+		w.Delete(contacts, w.IDs(contacts)[0])
+		w.run(0, "export")
+		w.wantTruth(contacts)
+	})
+}
+
+func TestASweepThatTakesSeveralNightsStillEnds(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 2000, Latency: 10 * time.Second}, func(w *world) {
+		for night := 1; w.try("export", "--streams", "contacts", "--max-duration", "45s") != 0; night++ {
+			if time.Sleep(24 * time.Hour); night == 8 {
+				w.t.Fatalf("not done after eight nights:\n%s", w.output)
+			}
+		}
+		w.wantTruth(contacts)
+	})
+}

@@ -74,9 +74,12 @@ func (s *stage) beginOrResume(ctx context.Context) error {
 
 // begin starts a sweep like the given one at the front of the list.
 func (s *stage) begin(ctx context.Context, like checkpoint.Sweep) error {
+	sweep := checkpoint.Sweep{Number: like.Number, Known: like.Known, Full: like.Full, Renewed: like.Renewed, Began: like.Began}
+	if sweep.Number == 1 { // the second relies on what the first saw, so it is as old as that
+		sweep.Began = time.Now().UTC()
+	}
 	s.progress = checkpoint.Progress{
-		Coverage: checkpoint.Partial, Reason: "the list has not been read to its end", AsOf: s.progress.AsOf,
-		Sweep: &checkpoint.Sweep{Number: like.Number, Known: like.Known, Full: like.Full, Renewed: like.Renewed, Began: time.Now().UTC()},
+		Coverage: checkpoint.Partial, Reason: "the list has not been read to its end", AsOf: s.progress.AsOf, Sweep: &sweep,
 	}
 	return s.state.SaveProgress(ctx, s.name, s.progress)
 }
@@ -134,6 +137,7 @@ func (s *stage) reread(ctx context.Context) error {
 
 // nextPage reads the page at the sweep's cursor and moves the cursor on.
 func (s *stage) nextPage(ctx context.Context, sweep *checkpoint.Sweep, trail *trail) (ody.Page, error) {
+	asked := time.Now()
 	page, err := s.page(ctx, ody.Query{Cursor: sweep.Cursor})
 	if sweep.Cursor != "" && api.StatusOf(err) == http.StatusBadRequest {
 		return page, fmt.Errorf("%w, also after restarting the list: %w", errStaleCursor, err)
@@ -143,6 +147,7 @@ func (s *stage) nextPage(ctx context.Context, sweep *checkpoint.Sweep, trail *tr
 	}
 	sweep.Cursor = page.Next
 	sweep.Pages++
+	sweep.Took += time.Since(asked)
 	return page, err
 }
 
@@ -158,7 +163,7 @@ func (s *stage) storePages(ctx context.Context, batch ...sweptPage) error {
 // settle decides what follows a whole sweep. A record is deleted only when two in a row miss it.
 func (s *stage) settle(ctx context.Context) error {
 	sweep := *s.progress.Sweep
-	if time.Since(sweep.Began) > oldSweep && !sweep.Renewed {
+	if time.Since(sweep.Began) > oldSweep && (!sweep.Renewed || fitsThisRun(ctx, 2*sweep.Took)) {
 		s.Log.Info("the sweep began over 12 hours ago; sweeping again", "stream", s.name)
 		sweep.Number, sweep.Renewed = 1, true
 		return s.begin(ctx, sweep)
@@ -183,4 +188,11 @@ func (s *stage) settle(ctx context.Context) error {
 	}
 	s.progress.Sweep = nil
 	return s.cover(ctx, sweep.Began, doubt, checkpoint.Commit{})
+}
+
+// fitsThisRun tells a sweep that was merely interrupted from one that takes
+// several nights, and would never end if it were renewed each time.
+func fitsThisRun(ctx context.Context, work time.Duration) bool {
+	deadline, bounded := ctx.Deadline()
+	return work < time.Hour && (!bounded || work < time.Until(deadline))
 }
