@@ -146,7 +146,8 @@ func (w *world) live(name string) []row {
 	w.Helper()
 	entry := w.manifest().Streams[name]
 	if entry == nil {
-		w.Fatalf("the manifest has no %s", name)
+		w.Errorf("the manifest has no %s", name)
+		return nil
 	}
 	rows := w.read(w, name, entry)
 	equal(w, "records of "+name+" in the manifest", entry.Records, len(rows))

@@ -86,7 +86,7 @@ func TestFieldsBeyondTheLastColumnAreKept(t *testing.T) {
 			w.holds("contacts", want)
 			return
 		}
-		equal(w, "notes", notes, []string{"contacts: 1 rows are too wide for PostgreSQL, so their last fields are only in _raw"})
+		equal(w, "notes", notes, []string{"contacts: rows too wide for PostgreSQL, whose last fields are only in _raw: 1"})
 		w.selects(`SELECT f901, _raw->>'f1001' AS last FROM contacts`, row{"f901": "1", "last": "1"})
 	})
 }

@@ -30,7 +30,7 @@ func Format(p *sink.Publication) ([]folder.File, error) {
 
 // encoder gathers a batch of rows by column, which is how the writer wants them.
 type encoder struct {
-	writer   *parquet.Writer
+	writer   *parquet.GenericWriter[any]
 	columns  []table.Column
 	batch    [][]parquet.Value
 	text     []byte // what the batch's values point into
@@ -46,7 +46,7 @@ func begin(w io.Writer, t *table.Table) (folder.Encoder, error) {
 	for _, c := range t.Columns {
 		root.fields = append(root.fields, field{parquet.Optional(leaf(c.Type)), c.Name})
 	}
-	writer := parquet.NewWriter(w, parquet.NewSchema(t.Name, root),
+	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema(t.Name, root),
 		// Snappy and plain encoding are what every reader takes.
 		parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1),
 		parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),

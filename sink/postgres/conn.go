@@ -77,7 +77,7 @@ func (c *conn) Load(ctx context.Context, t *table.Table, how database.LoadMode, 
 		return "", err
 	}
 	if encoder.trimmed > 0 {
-		note = fmt.Sprintf("%s: %d rows are too wide for PostgreSQL, so their last fields are only in _raw", t.Name, encoder.trimmed)
+		note = fmt.Sprintf("%s: rows too wide for PostgreSQL, whose last fields are only in _raw: %d", t.Name, encoder.trimmed)
 	}
 	return note, c.Run(ctx, finish...)
 }
