@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 )
 
 // Records are stored in blocks, not rows: a row and an index entry for each
@@ -15,9 +15,12 @@ import (
 // followed by its CRC-32C, with one item per record in the same order:
 //
 //	entries: fingerprint, size, version, deletedAt, len(life), life
-//	body:    S2(len(id), id, len(JSON), JSON)
+//	body:    len(id), id, len(JSON), JSON
 //
-// All numbers are uvarints. A record's new form goes into a new block, and its
+// All numbers are uvarints. A body is stored as MinLZ pieces, each after its
+// length; only a huge record makes more than one.
+//
+// A record's new form goes into a new block, and its
 // old entry is marked as replaced.
 const blockSize = 256 << 10
 
@@ -83,10 +86,13 @@ type bodyWriter struct{ plain, packed []byte }
 func (w *bodyWriter) add(r Record) { w.plain = appendField(appendField(w.plain, r.ID), r.JSON) }
 func (w *bodyWriter) full() bool   { return len(w.plain) >= blockSize }
 
-func (w *bodyWriter) finish() []byte {
-	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.plain)
+func (w *bodyWriter) finish() (body []byte) {
+	for piece := range slices.Chunk(w.plain, minlz.MaxBlockSize) {
+		w.packed, _ = minlz.Encode(w.packed, piece, minlz.LevelSuperFast) // fails only for a larger piece or an unknown level
+		body = appendField(slices.Grow(body, binary.MaxVarintLen32+len(w.packed)+crc32.Size), w.packed)
+	}
 	w.plain = w.plain[:0]
-	return seal(append(make([]byte, 0, len(w.packed)+crc32.Size), w.packed...))
+	return seal(body)
 }
 
 // blockReader decodes blocks one after another. What it returns is valid until its next call.
@@ -118,12 +124,8 @@ func (r *blockReader) records(block int64, want func(int, *entry) bool, visit fu
 	if err != nil {
 		return err
 	}
-	packed, err := r.blob(`SELECT body FROM bodies WHERE block = ?`, block)
-	if err != nil {
+	if err := r.unpack(block); err != nil {
 		return err
-	}
-	if r.plain, err = s2.Decode(r.plain[:cap(r.plain)], packed); err != nil {
-		return r.state.explain(errDamaged)
 	}
 	body := cursor{rest: r.plain}
 	for slot := range entries {
@@ -135,6 +137,17 @@ func (r *blockReader) records(block int64, want func(int, *entry) bool, visit fu
 		}
 	}
 	return nil
+}
+
+func (r *blockReader) unpack(block int64) error {
+	packed, err := r.blob(`SELECT body FROM bodies WHERE block = ?`, block)
+	r.plain = r.plain[:0]
+	for pieces := (cursor{rest: packed}); err == nil && len(pieces.rest) > 0; {
+		if r.plain, err = minlz.AppendDecoded(r.plain, pieces.field()); err != nil {
+			return r.state.explain(errDamaged)
+		}
+	}
+	return err
 }
 
 func (r *blockReader) blob(query string, block int64) ([]byte, error) {

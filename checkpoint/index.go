@@ -15,6 +15,7 @@ type index struct {
 	chunks [][]byte // the fingerprints
 	table  []byte   // open addressing; a uint32 a slot, holding an ordinal plus one
 	len    int
+	next   int // the ordinal after the last one found
 }
 
 const (
@@ -31,7 +32,15 @@ func (x *index) find(k key) int {
 	if x.len == 0 {
 		return -1
 	}
-	return int(binary.NativeEndian.Uint32(x.slot(k))) - 1
+	// Lists keep most of their order, which saves most of the cache misses.
+	ordinal := x.next
+	if ordinal >= x.len || x.at(ordinal).key() != k {
+		ordinal = int(binary.NativeEndian.Uint32(x.slot(k))) - 1
+	}
+	if ordinal >= 0 {
+		x.next = ordinal + 1
+	}
+	return ordinal
 }
 
 // slot is the slot that holds k, or the empty one where k belongs.

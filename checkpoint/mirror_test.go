@@ -136,3 +136,13 @@ func TestASnapshotStandsStill(t *testing.T) {
 		t.Errorf("the snapshot holds %q", got)
 	}
 }
+
+func TestAHugeRecord(t *testing.T) {
+	mirror := must(newState(t).Mirror(t.Context(), Threads))
+	defer mirror.Close()
+	huge := strings.Repeat("0123456789", 2<<20)
+	check(mirror.Store(t.Context(), Commit{Records: []Record{{"small", []byte("{}")}, {"huge", []byte(huge)}}}))
+	if got := must(mirror.Last("huge")); string(got) != huge {
+		t.Errorf("%d bytes came back as %d", len(huge), len(got))
+	}
+}

@@ -24,23 +24,16 @@ func (m *Mirror) Missed(ctx context.Context) (*Missed, error) {
 	if err := m.state.list(ctx, &rows, `SELECT rowid FROM seen WHERE stream = ?`, m.stream); err != nil {
 		return nil, err
 	}
-	next := 0
 	for _, row := range rows {
 		keys, err := m.blocks.blob(`SELECT keys FROM seen WHERE rowid = ?`, row)
 		if err != nil {
 			return nil, err
 		}
 		for k := range slices.Chunk(keys, keySize) {
-			// Lists keep most of their order, which saves most of the lookups.
-			ordinal := next
-			if next == m.index.len || m.index.at(next).key() != key(k) {
-				ordinal = m.index.find(key(k))
-			}
-			if ordinal >= 0 && result.missed[ordinal] {
+			if ordinal := m.index.find(key(k)); ordinal >= 0 && result.missed[ordinal] {
 				result.missed[ordinal] = false
 				result.Len--
 			}
-			next = ordinal + 1
 		}
 	}
 	return result, nil

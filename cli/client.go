@@ -32,7 +32,7 @@ func (a *app) clientConfig(origin string, secret config.Secret, demoKey string) 
 	return api.Config{
 		Origin: origin, Key: key,
 		Concurrency: a.Concurrency, Reserve: a.Reserve, Timeout: a.Timeout, Retries: a.Retries,
-		UserAgent: "odysync", Transport: a.transport, Log: a.log,
+		UserAgent: "odysync/" + release(), Transport: a.transport, Log: a.log,
 	}, withExit(exitSettings, err)
 }
 

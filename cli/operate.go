@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -40,9 +41,12 @@ func (a *app) operateCommands() []*cobra.Command {
 }
 
 func versionLine() string {
-	name := version
-	if build, ok := debug.ReadBuildInfo(); ok && name == "" {
-		name = build.Main.Version // from the checkout's tag or commit, or else "(devel)"
+	return fmt.Sprintf("odysync %s %s %s/%s", release(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func release() string {
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return strings.Trim(build.Main.Version, "()") // from the checkout's tag or commit, or else "(devel)"
 	}
-	return fmt.Sprintf("odysync %s %s %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return version
 }

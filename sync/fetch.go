@@ -60,10 +60,14 @@ type fetch struct {
 // Fetch runs a stage for each stream, side by side. One that fails leaves the
 // others to finish. The caller holds the state's fetch lock.
 func Fetch(ctx context.Context, client *ody.Client, state *checkpoint.State, options Options) (Result, error) {
-	f := &fetch{Options: options, client: client, state: state, stages: map[string]*stage{}}
-	if err := f.checkWorkspace(ctx); err != nil {
+	keyIsNew, err := CheckWorkspace(ctx, client, state, options)
+	if err == nil && keyIsNew {
+		err = state.SaveAccount(ctx, client.Account())
+	}
+	if err != nil {
 		return Result{}, err
 	}
+	f := &fetch{Options: options, client: client, state: state, stages: map[string]*stage{}}
 	for _, stream := range streams {
 		if slices.Contains(f.Streams, stream.name) {
 			f.stages[stream.name] = newStage(f, stream.name, stream.list)
@@ -79,7 +83,10 @@ func Fetch(ctx context.Context, client *ody.Client, state *checkpoint.State, opt
 		}
 	}
 	_ = group.Wait() // each stage keeps its own error
+	return f.finish(ctx)
+}
 
+func (f *fetch) finish(ctx context.Context) (Result, error) {
 	var result Result
 	var errs []error
 	for _, name := range checkpoint.StreamNames {
@@ -93,7 +100,7 @@ func Fetch(ctx context.Context, client *ody.Client, state *checkpoint.State, opt
 		if s.held {
 			result.Held = append(result.Held, name)
 		}
-		errs = append(errs, s.err, state.Compact(ctx, name))
+		errs = append(errs, s.err, f.state.Compact(ctx, name))
 	}
 	return result, errors.Join(errs...)
 }

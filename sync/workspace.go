@@ -19,19 +19,14 @@ var ErrOtherWorkspace = errors.New("this state belongs to another workspace")
 // Two workspaces may both have a record 1 or contact_1, but not the same random id.
 const uniqueIDLength = 20
 
-// checkWorkspace lets a rotated key pass and stops another customer's, which
-// would mix two businesses' data and then delete the first's.
-func (f *fetch) checkWorkspace(ctx context.Context) error {
-	last, err := f.state.Account(ctx)
-	if err != nil || last == f.client.Account() {
-		return err
+// CheckWorkspace lets a rotated key pass and stops another customer's, which
+// would mix two businesses' data and then delete the first's. It stores nothing.
+func CheckWorkspace(ctx context.Context, client *ody.Client, state *checkpoint.State, options Options) (keyIsNew bool, err error) {
+	last, err := state.Account(ctx)
+	if keyIsNew = last != client.Account(); err != nil || !keyIsNew || options.SameWorkspace {
+		return keyIsNew, err
 	}
-	if !f.SameWorkspace {
-		if err := f.findSharedRecord(ctx); err != nil {
-			return err
-		}
-	}
-	return f.state.SaveAccount(ctx, f.client.Account())
+	return true, (&fetch{Options: options, client: client, state: state}).findSharedRecord(ctx)
 }
 
 // findSharedRecord succeeds if a first page has a record that the state holds, or the state holds none.

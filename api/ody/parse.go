@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -206,7 +207,7 @@ func oneLine(json jsontext.Value) ([]byte, error) {
 // idOf keeps every digit of a number. It is empty for anything but text or a number.
 func idOf(id gjson.Result) string {
 	// Text that does not decode cleanly stays escaped, or two ids could become one.
-	if id.Type == gjson.Number || strings.ContainsAny(id.Str, "\uFFFD\x00") {
+	if id.Type == gjson.Number || strings.Contains(id.Str, "\uFFFD") || strings.Contains(id.Str, "\x00") || !utf8.ValidString(id.Str) {
 		return strings.Trim(fmt.Sprintf("%+q", strings.Trim(id.Raw, `"`)), `"`)
 	}
 	return id.Str

@@ -63,9 +63,7 @@ func (c *Checkup) Run(ctx context.Context) error {
 		c.checkOdy(ctx)
 	}
 	if c.answered {
-		if err := c.checkWorkspace(ctx); err != nil {
-			c.fail("workspace", err)
-		}
+		c.checkWorkspace(ctx)
 		c.checkQuota()
 		c.estimate()
 	}

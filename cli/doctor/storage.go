@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"odysync/api/ody"
 	"odysync/checkpoint"
 	"odysync/sink"
 	"odysync/sink/database"
@@ -101,32 +99,15 @@ func (c *Checkup) countHeld(ctx context.Context) error {
 	return snapshot.Close()
 }
 
-// checkWorkspace judges a new key or origin by the pages that were read anyway.
-func (c *Checkup) checkWorkspace(ctx context.Context) error {
+func (c *Checkup) checkWorkspace(ctx context.Context) {
 	if c.state == nil || c.unusable || c.SameWorkspace {
-		return nil
+		return
 	}
-	if last, err := c.state.Account(ctx); err != nil || last == c.Client.Account() {
-		return err
+	if keyIsNew, err := sync.CheckWorkspace(ctx, c.Client, c.state, sync.Options{Search: c.Search}); err != nil {
+		c.fail("workspace", err)
+	} else if keyIsNew {
+		c.okf("workspace", "the key or URL is new, and agrees with what the state holds")
 	}
-	var verdict error
-	for stream, list := range c.lists {
-		if c.held[stream] == 0 {
-			continue
-		}
-		mirror, err := c.state.Mirror(ctx, stream)
-		if err != nil {
-			return err
-		}
-		shared := slices.ContainsFunc(list.records, func(r ody.Record) bool { return mirror.Holds(checkpoint.Record(r)) })
-		if mirror.Close(); shared {
-			c.okf("workspace", "the key or URL is new, and leads to the state's workspace")
-			return nil
-		}
-		verdict = fmt.Errorf("%w, or so it seems: the key or URL is new, and no record read is in the state as it stands: "+
-			"give each workspace its own --state, or pass --same-workspace", sync.ErrOtherWorkspace)
-	}
-	return verdict
 }
 
 // writableFolder checks that a file could be written or created, and returns the nearest folder above it that exists.
