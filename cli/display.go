@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"odysync/api"
@@ -32,12 +31,6 @@ type display struct {
 	frame []string // the lines on the screen
 }
 
-type bar struct {
-	name        string
-	done, total int
-	drawn       *progressbar.ProgressBar
-}
-
 func newDisplay(out io.Writer, animate bool) *display {
 	return &display{out: out, live: animate && isTerminal(out) && os.Getenv("TERM") != "dumb"}
 }
@@ -55,13 +48,7 @@ func (d *display) report(name string, done, total int) {
 	if i < 0 {
 		i, d.bars = len(d.bars), append(d.bars, &bar{name: name})
 	}
-	if b := d.bars[i]; b.done != done || b.total != total {
-		// A progressbar neither goes back nor goes on past its end.
-		if done < b.done || b.drawn != nil && b.drawn.IsFinished() {
-			b.drawn = nil
-		}
-		b.done, b.total = done, total
-	}
+	d.bars[i].move(done, total)
 }
 
 // show displays the bars, and the client's waits, until stop is called.
@@ -112,26 +99,6 @@ func (d *display) draw(resumeAt time.Time) {
 		frame = append(frame, fmt.Sprintf("waiting for the rate limit: %s", (wait+time.Second-1).Truncate(time.Second)))
 	}
 	d.repaint("", frame)
-}
-
-func (b *bar) render() string {
-	end := b.total
-	if b.done > b.total || b.total == 0 {
-		end = -1 // a spinner
-	}
-	if b.done == 0 && b.total == 0 {
-		return "-"
-	}
-	if b.drawn == nil {
-		b.drawn = progressbar.NewOptions(end,
-			progressbar.OptionSetWriter(io.Discard), progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionShowCount(), progressbar.OptionShowTotalBytes(end > 0), progressbar.OptionShowIts(),
-			progressbar.OptionSetItsString("records"), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
-	} else if end > 0 && end != b.drawn.GetMax() || end < 0 && b.total > 0 {
-		b.drawn.ChangeMax(end)
-	}
-	_ = b.drawn.Set(b.done) // fails only past the end
-	return strings.TrimSpace(b.drawn.String())
 }
 
 // println writes a line above the bars.

@@ -103,7 +103,9 @@ func (a *app) problems(err error) (lines []string) {
 		if !cutShort(part) {
 			lines = append(lines, a.clean(part.Error()))
 		} else if !stopped {
-			stopped = true
+			if stopped = true; errors.Is(part, errSignal) {
+				part = errSignal
+			}
 			lines = append(lines, a.clean(part.Error())+": run again to resume")
 		}
 	}

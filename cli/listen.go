@@ -24,8 +24,9 @@ func (a *app) listenCommand() *cobra.Command {
 		Short: "Receive Toden's webhooks into the ledger",
 		Long: "Receives Toden's webhooks by POST at /, until a signal, and prints its URL.\n" +
 			"It needs TODEN_WEBHOOK_SECRET, and runs beside verify on the same state.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.listen(command.Context()) },
+		Example: "  odysync listen --addr 127.0.0.1:8701",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return a.listen(command.Context()) },
 	}, a.ListenFlags)
 }
 

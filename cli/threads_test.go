@@ -59,7 +59,7 @@ func TestAStoppedFullRunGoesOnWithItsThreads(t *testing.T) {
 		}
 		args := []string{"export", "--full", "--concurrency", "4", "--max-duration", "20s"}
 		w.run(75, args...)
-		w.wantCoverage(threads, "partial")
+		w.wantCoverage(threads, "partial: still due")
 		w.run(0, args...)
 		w.wantTruth(threads)
 	})

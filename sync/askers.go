@@ -27,7 +27,7 @@ type askFunc func(due []checkpoint.ThreadFetch) error
 // unless so many fail in a row that the API must be down.
 type askers struct {
 	*stage
-	untried bool
+	heldBefore int // threads in the state when the run began
 
 	mu                          sync.Mutex
 	underway                    map[string]chan struct{}
@@ -37,7 +37,7 @@ type askers struct {
 }
 
 func newAskers(s *stage) *askers {
-	return &askers{stage: s, untried: s.mirror.Len() == 0, underway: map[string]chan struct{}{}}
+	return &askers{stage: s, heldBefore: s.mirror.Len(), underway: map[string]chan struct{}{}}
 }
 
 // run fetches and stores the threads that find passes to ask.
@@ -86,7 +86,7 @@ func (a *askers) start(ctx context.Context, group *errgroup.Group, thread checkp
 		}()
 		return a.fetch(ctx, thread, emit)
 	})
-	if a.asked++; a.untried && a.asked == trialThreads {
+	if a.asked++; a.heldBefore == 0 && a.asked == trialThreads {
 		return a.judgeTrial()
 	}
 	return nil
@@ -114,7 +114,8 @@ func (a *askers) count(err error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ended++
-	a.report(a.ended, a.due)
+	// Due threads are found only a block ahead, but every conversation without one will be.
+	a.report(a.ended, max(a.due, int(a.stages[checkpoint.Conversations].size.Load())-a.heldBefore))
 	switch {
 	case err == nil:
 		a.failedInARow = 0

@@ -77,7 +77,7 @@ func (s *stage) search(ctx context.Context) error {
 			return err
 		}
 		hits += len(page.Records)
-		s.report(hits, 0)
+		s.report(hits, hits)
 	}
 	var doubt string
 	if len(capped) > 0 {

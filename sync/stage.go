@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"odysync/api"
@@ -21,6 +22,7 @@ type stage struct {
 
 	stored chan struct{} // holds a token when there has been a commit since it was last taken
 	done   chan struct{}
+	size   atomic.Int64 // live records, as of the last commit
 
 	// Other stages may read these once done is closed.
 	finished, held bool
@@ -47,6 +49,7 @@ func (s *stage) run(ctx context.Context, read func(*stage, context.Context) erro
 		return err
 	}
 	defer s.mirror.Close()
+	s.size.Store(int64(s.mirror.Len()))
 
 	if err = read(s, ctx); err == nil || ctx.Err() != nil || errors.Is(err, api.ErrOutOfTime) {
 		return err
@@ -79,6 +82,7 @@ func (s *stage) page(ctx context.Context, query ody.Query) (ody.Page, error) {
 
 func (s *stage) store(ctx context.Context, commit checkpoint.Commit) error {
 	err := s.mirror.Store(ctx, commit)
+	s.size.Store(int64(s.mirror.Len()))
 	select {
 	case s.stored <- struct{}{}:
 	default:

@@ -31,8 +31,7 @@ var errStaleCursor = errors.New("the cursor has gone stale")
 func (s *stage) sweepList(ctx context.Context) error {
 	if s.progress.Sweep == nil && !s.Full && time.Now().Before(s.progress.ReusableUntil) {
 		s.Log.Info("the interrupted run had finished this list", "stream", s.name)
-		s.report(s.mirror.Len(), s.mirror.Len())
-		s.finished = true
+		s.finishList()
 		return nil
 	}
 	err := s.beginOrResume(ctx)
@@ -54,8 +53,15 @@ func (s *stage) sweepList(ctx context.Context) error {
 			err = errors.Join(err, s.begin(ctx, *s.progress.Sweep))
 		}
 	}
-	s.finished = err == nil
+	if err == nil {
+		s.finishList()
+	}
 	return err
+}
+
+func (s *stage) finishList() {
+	s.report(s.mirror.Len(), s.mirror.Len())
+	s.finished = true
 }
 
 func (s *stage) beginOrResume(ctx context.Context) error {

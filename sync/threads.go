@@ -24,7 +24,9 @@ func (s *stage) readThreads(ctx context.Context) error {
 	began := time.Now()
 	if s.Full && began.Sub(s.progress.DueBefore) > oldSweep {
 		s.progress.DueBefore = began.UTC()
-		s.progress.Coverage, s.progress.Reason = checkpoint.Partial, "not all threads have been read afresh"
+	}
+	if s.Full || s.progress.Coverage != checkpoint.Complete {
+		s.progress.Coverage, s.progress.Reason = checkpoint.Partial, "some threads are still due"
 		if err := s.state.SaveProgress(ctx, s.name, s.progress); err != nil {
 			return err
 		}

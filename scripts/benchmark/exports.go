@@ -74,14 +74,26 @@ func export(workspace sandbox.Options, streams []string, flags ...string) job {
 	}
 }
 
-// exportAgain is a second night, after that fraction of the workspace has changed.
-func exportAgain(workspace sandbox.Options, streams []string, changed float64) job {
+// churn edits, moves, adds or deletes 1% of the records.
+func churn(s site) { s.Churn(0.01) }
+
+// editSome edits every hundredth contact where it stands, and gives as many conversations a new message.
+func editSome(s site) {
+	for stream, change := range map[string]func(string, string){sandbox.Contacts: s.Edit, sandbox.Conversations: s.Jump} {
+		for ids := range slices.Chunk(s.IDs(stream), 100) {
+			change(stream, ids[0])
+		}
+	}
+}
+
+// exportAgain is a second night, after a day's changes.
+func exportAgain(workspace sandbox.Options, streams []string, day func(site)) job {
 	return func(t *turn) (sample, error) {
 		s := t.serve(workspace)
 		if _, err := t.export(s, streams); err != nil {
 			return sample{}, err
 		}
-		s.Churn(changed)
+		day(s)
 		s.ResetCounters()
 		took, err := t.export(s, streams)
 		if slices.Contains(streams, sandbox.Threads) {
@@ -143,7 +155,7 @@ func publishAgain(open opener, flags ...string) job {
 			return sample{}, err
 		}
 		s := t.serve(usual)
-		s.Churn(0.01)
+		churn(s)
 		if err := t.fetch(s); err != nil {
 			return sample{}, err
 		}

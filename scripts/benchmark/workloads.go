@@ -56,11 +56,12 @@ var (
 func workloads() []workload {
 	return withTenfold([]workload{
 		{name: "A", about: "200,000 contacts, 50,000 conversations", job: export(usual, lists), against: nodeLoop(usual), target: 0.5, megabytes: 64, tenfold: true, tenfoldMegabytes: 100},
-		{name: "A2", about: "A the next night, 1% changed", job: exportAgain(usual, lists, 0.01), against: reference{"A", export(usual, lists)}, target: 1},
+		{name: "A2", about: "A the next night, 1% changed", job: exportAgain(usual, lists, editSome), against: reference{"A", export(usual, lists)}, target: 1},
+		{name: "A2-deletes", about: "A2 with deletes, which take a second sweep", job: exportAgain(usual, lists, churn), against: reference{"A", export(usual, lists)}},
 		{name: "B", about: "30,000 records at 50 ms a request", job: export(distant, lists), against: latencyFloor(distant), target: 1.05},
 		{name: "C", about: "B at 10 ms, 40 requests in 2 s", job: export(limited, lists, "--reserve", "0"), against: rateFloor(limited), target: 1.05},
 		{name: "T", about: "2,000 threads at 50 ms", job: export(threaded, threads), against: concurrencyFloor(threaded.Conversations), target: 1.2},
-		{name: "T2", about: "T on a quiet next night", job: exportAgain(threaded, threads, 0)},
+		{name: "T2", about: "T on a quiet next night", job: exportAgain(threaded, threads, func(site) {})},
 		{name: "S", about: "1,000 contacts", job: export(small, lists), against: nodeLoop(small), target: 1},
 
 		publishing("jsonl", "A's state to JSONL", publish(folder("jsonl"))),
