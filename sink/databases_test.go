@@ -22,6 +22,20 @@ func TestOnlyChangedRowsAreWritten(t *testing.T) {
 	})
 }
 
+func TestSQLiteTablesHaveASoundPrimaryKey(t *testing.T) {
+	forEach(t, []string{"sqlite"}, func(w *world) {
+		w.put("contacts", people(500, "x")...)
+		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"b"},{"id":"a"}]}}`)
+		w.publish()
+		w.selects(`SELECT name FROM pragma_table_info('thread_messages') WHERE pk ORDER BY pk`, row{"name": "conversation_id"}, row{"name": "id"})
+		_, err := w.db.Exec(`INSERT INTO contacts (id) VALUES ('c000007')`)
+		wantError(w, err, "UNIQUE")
+		w.selects(`PRAGMA integrity_check`, row{"integrity_check": "ok"})
+		w.db.MustExec(`VACUUM; ALTER TABLE contacts RENAME TO mine`)
+		w.selects(`PRAGMA integrity_check`, row{"integrity_check": "ok"})
+	})
+}
+
 func TestAForeignTableIsNeverOverwritten(t *testing.T) {
 	forEach(t, databases, func(w *world) {
 		w.put("contacts", `{"id":"a"}`)

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"database/sql/driver"
-	"fmt"
 	"strings"
 	"time"
 
@@ -17,14 +16,21 @@ import (
 
 const batchBytes = 128 << 10
 
-// Load cuts rows in one goroutine while SQLite stores those before them in another.
-func (c *conn) Load(ctx context.Context, t *table.Table, how database.LoadMode, rows database.Rows) (string, error) {
-	if how == database.Create {
-		err := c.Run(ctx, fmt.Sprintf("CREATE TABLE %s (%s,\n PRIMARY KEY (%s))", c.Table(t.Name), database.Definitions(c, t), database.PrimaryKey(t)))
-		if err != nil {
-			return "", err
-		}
+func (c *conn) Load(ctx context.Context, t *table.Table, how database.LoadMode, rows database.Rows) (note string, err error) {
+	if how != database.Create {
+		return "", c.insert(ctx, t, how, rows)
 	}
+	if err := c.Run(ctx, c.declare(t, "")); err != nil {
+		return "", err
+	}
+	if err := c.insert(ctx, t, how, rows); err != nil {
+		return "", err
+	}
+	return "", c.addPrimaryKey(ctx, t)
+}
+
+// insert cuts rows in one goroutine while SQLite stores those before them in another.
+func (c *conn) insert(ctx context.Context, t *table.Table, how database.LoadMode, rows database.Rows) error {
 	group, ctx := errgroup.WithContext(ctx)
 	batches := make(chan *batch)
 	group.Go(func() error {
@@ -36,7 +42,7 @@ func (c *conn) Load(ctx context.Context, t *table.Table, how database.LoadMode, 
 		// Straight to the driver: database/sql would copy and convert every value again.
 		return c.Raw(func(raw any) error { return store(raw.(*sqlite3.SQLiteConn), statement, batches) })
 	})
-	return "", group.Wait()
+	return group.Wait()
 }
 
 func cut(ctx context.Context, t *table.Table, rows database.Rows, batches chan<- *batch) error {

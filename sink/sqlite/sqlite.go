@@ -135,7 +135,7 @@ func (c *conn) prepare(ctx context.Context, write bool) error {
 	default:
 		err = c.Run(ctx, `PRAGMA journal_mode = WAL`)
 	}
-	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -65536`))
+	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -49152`))
 }
 
 func (*conn) Table(name string) string { return database.Quote(name) }
@@ -159,32 +159,6 @@ func (c *conn) Inspect(ctx context.Context, name string) (found database.Found, 
 		err = c.SelectContext(ctx, &found.Columns, `SELECT name FROM pragma_table_xinfo(?)`, name)
 	}
 	return found, err
-}
-
-// Retype edits the table's declaration, as SQLite has no statement for this.
-// Unlike a copy of the table, that leaves users' columns, indexes and triggers as they are.
-func (c *conn) Retype(ctx context.Context, t *table.Table, from, to table.Column) (retired string, err error) {
-	var schema struct {
-		SQL     string
-		Version int
-	}
-	err = c.GetContext(ctx, &schema, `SELECT sql, schema_version AS version FROM sqlite_schema, pragma_schema_version WHERE type = 'table' AND name = ?`, t.Name)
-	if err != nil {
-		return "", err
-	}
-	before, after, ok := strings.Cut(schema.SQL, database.Define(c, from))
-	if !ok {
-		return "", fmt.Errorf("column %q is no longer declared as odysync left it: drop the column, and the next publish fills it anew", from.Name)
-	}
-	if err := c.Run(ctx, `PRAGMA writable_schema = ON`); err != nil {
-		return "", err
-	}
-	if _, err := c.ExecContext(ctx, `UPDATE sqlite_schema SET sql = ? WHERE type = 'table' AND name = ?`, before+database.Define(c, to)+after, t.Name); err != nil {
-		return "", err
-	}
-	return "", c.Run(ctx, fmt.Sprintf(`PRAGMA schema_version = %d`, schema.Version+1), `PRAGMA writable_schema = RESET`,
-		`REINDEX `+c.Table(t.Name), // an index on an expression may read the column differently now
-		fmt.Sprintf(`UPDATE %s SET %[2]s = CAST(%[2]s AS %s) WHERE %[2]s IS NOT NULL`, c.Table(t.Name), database.Quote(to.Name), c.Type(to.Type)))
 }
 
 func (c *conn) Settle(ctx context.Context, scrub bool) error {
