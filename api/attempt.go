@@ -7,16 +7,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"time"
 )
-
-const maxReply = 64 << 20
-
-var errTooLarge = fmt.Errorf("%w: over %d MB", ErrOversized, maxReply>>20)
 
 // attempt makes one exchange and judges it. The reply is never nil.
 func (c *Client) attempt(ctx context.Context, r *Request, ticket ticket, id string) (*Reply, error) {
@@ -73,7 +68,7 @@ func (c *Client) exchange(parent context.Context, r *Request, reply *Reply) erro
 		defer func() { _ = response.Body.Close() }()
 		reply.Status, reply.Header = response.StatusCode, response.Header
 		reply.RequestID = cmp.Or(response.Header.Get("X-Request-Id"), reply.RequestID)
-		reply.Body, err = readBody(response)
+		err = reply.read(response)
 	}
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("timed out after %s", c.Timeout.Round(time.Millisecond))
@@ -99,18 +94,4 @@ func (c *Client) build(ctx context.Context, r *Request, id string) (*http.Reques
 	}
 	maps.Copy(request.Header, r.Header)
 	return request, nil
-}
-
-func readBody(response *http.Response) ([]byte, error) {
-	if response.ContentLength > maxReply {
-		return nil, errTooLarge
-	}
-	body := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(response.Body, maxReply+1)); err != nil {
-		return nil, err
-	}
-	if body.Len() > maxReply {
-		return nil, errTooLarge
-	}
-	return body.Bytes(), nil
 }

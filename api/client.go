@@ -62,14 +62,6 @@ type Request struct {
 	After func(status int, err error)
 }
 
-// Reply is a whole HTTP reply.
-type Reply struct {
-	Status    int
-	Header    http.Header
-	Body      []byte
-	RequestID string
-}
-
 // Client sends requests for one key. It is safe for concurrent use.
 type Client struct {
 	Config

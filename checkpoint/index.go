@@ -9,11 +9,11 @@ import (
 
 // index finds a stream's records by key without touching the disk, where random
 // ids would hit another page for every record. It numbers fingerprints in the
-// order they are added, and takes about 24 bytes for each: a third of what a
+// order they are added, and takes about 22 bytes for each: a third of what a
 // map would, and outside the Go heap, where the collector would double it.
 type index struct {
 	chunks [][]byte // the fingerprints
-	table  []byte   // open addressing; a uint32 a slot, holding an ordinal plus one
+	table  []byte   // open addressing; a slot is empty, or a tag and an ordinal plus one
 	len    int
 	next   int // the ordinal after the last one found
 }
@@ -21,6 +21,9 @@ type index struct {
 const (
 	chunkLen = 1 << 16
 	slotSize = 4
+	// A tag is a few more bits of the key. It spares most probes the trip to the fingerprint.
+	tagBits     = 4
+	ordinalMask = 1<<(32-tagBits) - 1
 )
 
 func (x *index) at(ordinal int) *fingerprint {
@@ -35,7 +38,7 @@ func (x *index) find(k key) int {
 	// Lists keep most of their order, which saves most of the cache misses.
 	ordinal := x.next
 	if ordinal >= x.len || x.at(ordinal).key() != k {
-		ordinal = int(binary.NativeEndian.Uint32(x.slot(k))) - 1
+		ordinal = int(binary.NativeEndian.Uint32(x.slot(k))&ordinalMask) - 1
 	}
 	if ordinal >= 0 {
 		x.next = ordinal + 1
@@ -43,14 +46,17 @@ func (x *index) find(k key) int {
 	return ordinal
 }
 
+func (k key) tag() uint32 { return uint32(k[keySize-1]) << 24 &^ ordinalMask }
+
 // slot is the slot that holds k, or the empty one where k belongs.
 func (x *index) slot(k key) []byte {
-	home, _ := bits.Mul64(binary.NativeEndian.Uint64(k[:]), uint64(len(x.table)/slotSize))
+	home, _ := bits.Mul64(binary.LittleEndian.Uint64(k[:]), uint64(len(x.table)/slotSize))
 	for i := int(home) * slotSize; ; i += slotSize {
 		if i == len(x.table) {
 			i = 0
 		}
-		if held := binary.NativeEndian.Uint32(x.table[i:]); held == 0 || x.at(int(held)-1).key() == k {
+		held := binary.NativeEndian.Uint32(x.table[i:])
+		if held == 0 || held&^ordinalMask == k.tag() && x.at(int(held&ordinalMask)-1).key() == k {
 			return x.table[i:]
 		}
 	}
@@ -69,12 +75,15 @@ func (x *index) add(f fingerprint) error {
 
 func (x *index) link(ordinal int) {
 	if f := x.at(ordinal); *f != (fingerprint{}) {
-		binary.NativeEndian.PutUint32(x.slot(f.key()), uint32(ordinal+1))
+		binary.NativeEndian.PutUint32(x.slot(f.key()), f.key().tag()|uint32(ordinal+1))
 	}
 }
 
-// reserve makes room for n fingerprints, with the table at most two thirds full.
+// reserve makes room for n fingerprints, with the table at most four fifths full.
 func (x *index) reserve(n int) error {
+	if n >= ordinalMask {
+		return fmt.Errorf("a stream can hold at most %d records", ordinalMask)
+	}
 	for len(x.chunks)*chunkLen < n {
 		chunk, err := allocate(chunkLen * len(fingerprint{}))
 		if err != nil {
@@ -82,10 +91,10 @@ func (x *index) reserve(n int) error {
 		}
 		x.chunks = append(x.chunks, chunk)
 	}
-	if n*3/2 < len(x.table)/slotSize {
+	if n*5/4 < len(x.table)/slotSize {
 		return nil
 	}
-	table, err := allocate(max(n*5/2, chunkLen) * slotSize)
+	table, err := allocate(max(n*7/4, chunkLen) * slotSize)
 	if err != nil {
 		return err
 	}

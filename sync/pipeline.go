@@ -10,7 +10,7 @@ import (
 // A commit takes what arrives within linger of its first item, up to batchSize bytes.
 const (
 	linger    = 5 * time.Millisecond
-	batchSize = 2 << 20
+	batchSize = 1 << 20
 )
 
 // pipeline commits what read emits while read goes on. Nothing is queued

@@ -96,7 +96,7 @@ type sweptPage struct {
 	sweep checkpoint.Sweep
 }
 
-func (p sweptPage) size() int { return p.Size }
+func (p sweptPage) size() int { return len(p.Body) }
 
 // readToEnd asks for each page while the ones before it are being stored.
 func (s *stage) readToEnd(ctx context.Context) error {
@@ -161,6 +161,7 @@ func (s *stage) storePages(ctx context.Context, batch ...sweptPage) error {
 	pages := make([]ody.Page, len(batch))
 	for i := range batch {
 		pages[i] = batch[i].Page
+		defer pages[i].Release()
 	}
 	s.progress.Sweep = &batch[len(batch)-1].sweep
 	return s.store(ctx, checkpoint.Commit{Records: recordsOf(pages...), Progress: &s.progress})

@@ -32,12 +32,12 @@ type Query struct {
 
 // Page is one whole, well-formed reply from a list.
 type Page struct {
-	Records []Record
-	Key     string // the field that held them
-	Next    string // empty only if Ody sent null, or the list is not paged
-	Capped  bool   // the list is not paged, and there may be more than it shows
-	Unnamed int    // how many records had no id
-	Size    int    // of the reply, in bytes
+	Records    []Record
+	Key        string // the field that held them
+	Next       string // empty only if Ody sent null, or the list is not paged
+	Capped     bool   // the list is not paged, and there may be more than it shows
+	Unnamed    int    // how many records had no id
+	*api.Reply        // which the records are slices of
 }
 
 // Record is an object as Ody sent it, on one line. One with no id goes by a hash of its JSON.
@@ -57,6 +57,7 @@ func (c *Client) Page(ctx context.Context, list List, query Query) (page Page, e
 	}
 	_, err = c.Do(ctx, api.Request{Path: list.Path, Query: values, Accept: func(reply *api.Reply) (err error) {
 		page, err = list.parse(reply.Body)
+		page.Reply = reply
 		return err
 	}})
 	return page, err

@@ -39,7 +39,7 @@ func (l List) parse(body []byte) (Page, error) {
 	if err != nil {
 		return Page{}, syntaxError(err)
 	}
-	page := Page{Key: l.Key, Size: len(body)}
+	page := Page{Key: l.Key}
 	if l.Key == "" {
 		page.Key = e.likelyKey()
 	}
