@@ -64,7 +64,7 @@ func (e *entry) follow(old *entry, version Version) {
 }
 
 func encodeEntries(entries []entry) []byte {
-	blob := make([]byte, 0, 28*len(entries))
+	blob := make([]byte, 0, 32*len(entries))
 	for i := range entries {
 		e := &entries[i]
 		blob = append(blob, e.fingerprint[:]...)

@@ -23,6 +23,11 @@ type body struct {
 	blob []byte
 }
 
+func (m *Mirror) newDraft() *draft {
+	m.spare = draft{Mirror: m, first: m.index.len, entries: m.spare.entries[:0], replaces: m.spare.replaces[:0]}
+	return &m.spare
+}
+
 func (d *draft) bury(r Record) error {
 	f := fingerprintOf(r)
 	f.bury()

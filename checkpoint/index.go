@@ -79,7 +79,7 @@ func (x *index) link(ordinal int) {
 	}
 }
 
-// reserve makes room for n fingerprints, with the table at most four fifths full.
+// reserve makes room for n fingerprints, with the table at most five sixths full.
 func (x *index) reserve(n int) error {
 	if n >= ordinalMask {
 		return fmt.Errorf("a stream can hold at most %d records", ordinalMask)
@@ -91,10 +91,10 @@ func (x *index) reserve(n int) error {
 		}
 		x.chunks = append(x.chunks, chunk)
 	}
-	if n*5/4 < len(x.table)/slotSize {
+	if n*6/5 < len(x.table)/slotSize {
 		return nil
 	}
-	table, err := allocate(max(n*7/4, chunkLen) * slotSize)
+	table, err := allocate(max(n*3/2, chunkLen) * slotSize)
 	if err != nil {
 		return err
 	}

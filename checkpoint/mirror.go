@@ -18,6 +18,7 @@ type Mirror struct {
 	spans  []span // which block holds which of the index's ordinals
 	live   int
 	body   bodyWriter
+	spare  draft // the last one, for its buffers
 	blocks blockReader
 }
 
@@ -111,7 +112,7 @@ func (m *Mirror) locate(ordinal int) (block int64, slot int) {
 
 // Store applies c, whole or not at all.
 func (m *Mirror) Store(ctx context.Context, c Commit) error {
-	d := draft{Mirror: m, first: m.index.len}
+	d := m.newDraft()
 	for _, id := range c.Delete {
 		if !m.Has(id) {
 			continue

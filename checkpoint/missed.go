@@ -11,15 +11,16 @@ import (
 type Missed struct {
 	Len    int
 	mirror *Mirror
-	missed []bool // by ordinal
+	seen   []uint64 // a bit for each ordinal
+}
+
+func (s *Missed) includes(ordinal int) bool {
+	return s.seen[ordinal/64]>>(ordinal%64)&1 == 0 && s.mirror.index.at(ordinal).live()
 }
 
 // Missed compares the mirror with what the sweeps in progress have seen.
 func (m *Mirror) Missed(ctx context.Context) (*Missed, error) {
-	result := &Missed{Len: m.live, mirror: m, missed: make([]bool, m.index.len)}
-	for ordinal := range result.missed {
-		result.missed[ordinal] = m.index.at(ordinal).live()
-	}
+	result := &Missed{Len: m.live, mirror: m, seen: make([]uint64, m.index.len/64+1)}
 	var rows []int64
 	if err := m.state.list(ctx, &rows, `SELECT rowid FROM seen WHERE stream = ?`, m.stream); err != nil {
 		return nil, err
@@ -30,8 +31,8 @@ func (m *Mirror) Missed(ctx context.Context) (*Missed, error) {
 			return nil, err
 		}
 		for k := range slices.Chunk(keys, keySize) {
-			if ordinal := m.index.find(key(k)); ordinal >= 0 && result.missed[ordinal] {
-				result.missed[ordinal] = false
+			if ordinal := m.index.find(key(k)); ordinal >= 0 && result.includes(ordinal) {
+				result.seen[ordinal/64] |= 1 << (ordinal % 64)
 				result.Len--
 			}
 		}
@@ -43,22 +44,22 @@ func (m *Mirror) Missed(ctx context.Context) (*Missed, error) {
 // commits in steps; after a crash, Missed finds the rest again.
 func (s *Missed) Delete(ctx context.Context) error {
 	m := s.mirror
-	d := draft{Mirror: m, first: m.index.len}
-	for ordinal := 0; ; {
-		next := slices.Index(s.missed[ordinal:], true)
-		if next < 0 || len(d.bodies) >= blocksPerStep {
-			if err := d.commit(ctx, func(*sqlx.Tx) error { return nil }); err != nil || next < 0 {
-				return err
-			}
-			d = draft{Mirror: m, first: m.index.len}
+	d := m.newDraft()
+	for ordinal, left := 0, s.Len; left > 0; ordinal++ {
+		if !s.includes(ordinal) { // a buried record is no longer included
+			continue
 		}
-		block, slot := m.locate(ordinal + next)
-		first := ordinal + next - slot
+		block, slot := m.locate(ordinal)
 		err := m.blocks.records(block,
-			func(i int, _ *entry) bool { ordinal = first + i + 1; return s.missed[first+i] },
-			func(_ *entry, r Record) error { return d.bury(r) })
+			func(i int, _ *entry) bool { return s.includes(ordinal - slot + i) },
+			func(_ *entry, r Record) error { left--; return d.bury(r) })
+		if err == nil && (left == 0 || len(d.bodies) >= blocksPerStep) {
+			err = d.commit(ctx, func(*sqlx.Tx) error { return nil })
+			d = m.newDraft()
+		}
 		if err != nil {
 			return err
 		}
 	}
+	return nil
 }

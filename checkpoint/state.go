@@ -32,6 +32,7 @@ var (
 type State struct {
 	id, path string
 
+	// Blocks are read once and in order, so a larger cache would only cost memory.
 	reader *sqlx.DB
 	// A power cut may undo the writer's last commits, which only costs a refetch.
 	writer *sqlx.DB
@@ -68,8 +69,8 @@ func OpenExisting(ctx context.Context, path string) (*State, error) {
 	}
 	s := &State{
 		path:   path,
-		reader: connect(path, "_query_only=on"),
-		writer: connect(path, "_txlock=immediate&_synchronous=NORMAL"),
+		reader: connect(path, "_query_only=on&_cache_size=-256"),
+		writer: connect(path, "_txlock=immediate&_synchronous=NORMAL&_cache_size=-1024"),
 		synced: connect(path, "_txlock=immediate&_synchronous=FULL&_secure_delete=on"),
 	}
 	s.writer.SetMaxOpenConns(1)

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	chunkSize = 256 << 10
+	chunkSize = 128 << 10
 	chunks    = 3
 )
 
