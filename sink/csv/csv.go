@@ -73,7 +73,7 @@ func appendCell(line, text []byte) []byte {
 	if quoted {
 		line = append(line, '"')
 	}
-	if isFormula(text) {
+	if IsFormula(text) {
 		line = append(line, '\'')
 	}
 	if !quoted {
@@ -89,8 +89,8 @@ func appendCell(line, text []byte) []byte {
 
 var negativeNumber = regexp.MustCompile(`^-(\d+([.,]\d+)*|\.\d+)([eE][-+]?\d+)?$`)
 
-// isFormula reports whether a spreadsheet might evaluate the text.
-func isFormula(text []byte) bool {
+// IsFormula reports whether a spreadsheet might evaluate the text.
+func IsFormula(text []byte) bool {
 	if len(text) == 0 {
 		return false
 	}
