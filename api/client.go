@@ -106,6 +106,7 @@ func (c *Client) Stats() Stats {
 // differ only in a last number, so that support can trace a retry.
 func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	began, trace := time.Now(), strings.ToLower(rand.Text()[:16])
+	var refusedSince time.Time // other routes may go on answering, which the throttle takes for progress
 	for attempt, failures := 1, 0; ; attempt++ {
 		ticket, err := c.throttle.acquire(ctx, r.Background, began)
 		if err != nil {
@@ -132,6 +133,9 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 		case !errors.As(err, &failure) || !failure.retried:
 			return nil, err
 		case failure.Status == http.StatusTooManyRequests:
+			if refusedSince = cmp.Or(refusedSince, time.Now()); time.Since(refusedSince) > patience {
+				return nil, fmt.Errorf("gave up after an hour: %w", err)
+			}
 			continue // the throttle has paused
 		case failures == c.Retries:
 			return nil, fmt.Errorf("gave up after attempt %d: %w", attempt, err)

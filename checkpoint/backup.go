@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 
@@ -126,11 +125,6 @@ func (s *State) Verify(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func connectWith(path, options string) *sqlx.DB {
-	source := url.URL{Scheme: "file", Path: path, RawQuery: options}
-	return sqlx.MustOpen("sqlite3", source.String())
 }
 
 func syncFile(path string) error {

@@ -53,12 +53,19 @@ func Open(ctx context.Context, path string) (*State, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("create the state: %w", err)
 	}
-	return OpenExisting(ctx, path)
+	return open(ctx, path)
 }
 
 // OpenExisting is Open for commands that have nothing to do without a state.
 // If there is none, the error matches both ErrUnusable and fs.ErrNotExist.
 func OpenExisting(ctx context.Context, path string) (*State, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("%w: %s is empty%.0w: check --state, or restore a backup", ErrUnusable, path, fs.ErrNotExist)
+	}
+	return open(ctx, path)
+}
+
+func open(ctx context.Context, path string) (*State, error) {
 	// Every spelling of the path must lead to the same locks.
 	path, err := filepath.Abs(path)
 	if err == nil {
@@ -85,7 +92,11 @@ func OpenExisting(ctx context.Context, path string) (*State, error) {
 }
 
 func connect(path, options string) *sqlx.DB {
-	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=30000&_foreign_keys=on&_stmt_cache_size=32&" + options}
+	return connectWith(path, "mode=rw&_busy_timeout=30000&_foreign_keys=on&_stmt_cache_size=32&"+options)
+}
+
+func connectWith(path, options string) *sqlx.DB {
+	source := url.URL{Scheme: "file", Path: path, RawQuery: options}
 	return sqlx.MustOpen("sqlite3", source.String()) // fails only for an unregistered driver
 }
 

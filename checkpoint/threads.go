@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -10,12 +11,11 @@ import (
 
 // ThreadFetch is a conversation whose thread needs attention, and then what came of it.
 type ThreadFetch struct {
-	ID string
-	// Under stands for the form of the conversation's list record. The thread
-	// is due again when that differs, so a failed fetch saves zero.
-	Under int64
-	Gone  bool   // the conversation is deleted
-	Flaw  string // why the stored thread is missing or not whole
+	ID     string
+	Under  int64  // stands for the form of the conversation's list record; the thread is due again when that differs
+	Gone   bool   // the conversation is deleted
+	Failed bool   // there was no good reply
+	Flaw   string // why the stored thread is missing or not whole
 }
 
 // DueThreads looks through the first block of conversations past a position,
@@ -47,25 +47,32 @@ func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.T
 	if err != nil {
 		return nil, 0, err
 	}
-	var last []struct{ Under, Asked int64 }
+	var last []struct {
+		Under, Asked int64
+		Failed       bool
+	}
 	err = tx.Select(&last, `
-		SELECT coalesce(under, 0) AS under, coalesce(asked_at, 0) AS asked
+		SELECT coalesce(under, 0) AS under, coalesce(asked_at, 0) AS asked, coalesce(failed, 0) AS failed
 		FROM json_each(?) j LEFT JOIN threads t ON t.id = j.value ORDER BY j.key`, string(idList))
 	for i, row := range last {
-		if listed[i].Gone || row.Under != listed[i].Under || time.Unix(0, row.Asked).Before(dueBefore) {
+		if listed[i].Gone || row.Under != listed[i].Under || !row.Failed && time.Unix(0, row.Asked).Before(dueBefore) {
 			due = append(due, listed[i])
 		}
 	}
 	return due, next, err
 }
 
-// StalestThreads returns that percentage of all threads, rounded up, that were
-// fetched longest ago, leaving out those asked for since a given time.
-func (s *State) StalestThreads(ctx context.Context, percent int, before time.Time) (due []ThreadFetch, err error) {
-	err = s.list(ctx, &due, `
-		SELECT id, under FROM threads WHERE asked_at < ? ORDER BY asked_at
-		LIMIT (SELECT (count(*) * ? + 99) / 100 FROM threads)`, before.UnixNano(), percent)
-	return due, err
+// LeftoverThreads returns, of the threads not asked for since a given time, the
+// stalest (a percentage of all, rounded up) and then those that failed. These
+// come last so that, however many always fail, they hold up no other.
+func (s *State) LeftoverThreads(ctx context.Context, percent int, before time.Time) (due []ThreadFetch, err error) {
+	var failed []ThreadFetch
+	err = errors.Join(
+		s.list(ctx, &due, `
+			SELECT id, under FROM threads WHERE NOT failed AND asked_at < ? ORDER BY asked_at
+			LIMIT (SELECT (count(*) * ? + 99) / 100 FROM threads)`, before.UnixNano(), percent),
+		s.list(ctx, &failed, `SELECT id, under FROM threads WHERE failed AND asked_at < ? ORDER BY asked_at`, before.UnixNano()))
+	return append(due, failed...), err
 }
 
 // ThreadFlaw counts the threads that share a flaw.
@@ -86,7 +93,8 @@ func saveThreadFetches(tx *sqlx.Tx, fetches []ThreadFetch) (err error) {
 		if f.Gone {
 			_, err = tx.Exec(`DELETE FROM threads WHERE id = ?`, f.ID)
 		} else {
-			_, err = tx.Exec(`REPLACE INTO threads (id, under, asked_at, flaw) VALUES (?, ?, ?, ?)`, f.ID, f.Under, time.Now().UnixNano(), f.Flaw)
+			_, err = tx.Exec(`REPLACE INTO threads (id, under, failed, asked_at, flaw) VALUES (?, ?, ?, ?, ?)`,
+				f.ID, f.Under, f.Failed, time.Now().UnixNano(), f.Flaw)
 		}
 		if err != nil {
 			return err

@@ -26,9 +26,8 @@ func (a *app) doctor(command *cobra.Command, _ []string) error {
 	}
 	target, targetErr := a.publisher()
 	if targetErr == nil {
-		checkup.Sinks, targetErr = target.sinks, target.options.CheckRules()
-	}
-	if targetErr != nil {
+		checkup.Sinks = target.sinks
+	} else {
 		checkup.Tell(doctor.Fail, "destination", targetErr.Error())
 	}
 	return errors.Join(withExit(exitSettings, errors.Join(keyErr, targetErr)), checkup.Run(command.Context()))

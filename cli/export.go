@@ -63,9 +63,9 @@ func (a *app) export(ctx context.Context, command string, work []string) error {
 	ctx = context.WithoutCancel(ctx) // a stopped run is reported like any other
 	if e.id != "" && exitCode(err) != exitSettings {
 		err = errors.Join(err, e.summarize(ctx), a.attention(e))
-		if slices.Contains(work, fetching) && !cutShort(err) {
-			err = errors.Join(err, e.state.ExpireReusable(ctx, a.Streams))
-		}
+	}
+	if e.id != "" && slices.Contains(work, fetching) && !cutShort(err) {
+		err = errors.Join(err, e.state.ExpireReusable(ctx, a.Streams))
 	}
 	err = e.end(ctx, a, err)
 	a.printSummary(e, err)
@@ -106,7 +106,7 @@ func (a *app) fetchAndPublish(ctx context.Context, e *export, work []string) err
 		return target.publish(bounded, e)
 	}
 	err = a.fetch(bounded, e, client)
-	if !publishes || ctx.Err() != nil || len(e.fetched.Finished) == 0 {
+	if !publishes || ctx.Err() != nil || err != nil && len(e.fetched.Finished) == 0 {
 		return errors.Join(err, context.Cause(ctx))
 	}
 	// What --max-duration let through is still published.

@@ -149,3 +149,34 @@ func TestADemoKeepsToItsFolder(t *testing.T) {
 		}
 	})
 }
+
+func TestARouteThatOnlyAnswers429EndsTheRun(t *testing.T) {
+	inWorld(t, sandbox.Options{Calls: 5}, func(w *world) {
+		w.on(contacts, func(_ int, out http.ResponseWriter, _ *http.Request) bool {
+			out.WriteHeader(http.StatusTooManyRequests)
+			return true
+		})
+		w.run(75, "export", "--max-duration", "3h")
+		w.wantSaid("contacts: gave up after an hour")
+	})
+}
+
+func TestAnExportThatPublishesNothingIsNoSuccess(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		w.run(2, "export", "--streams", "messages")
+		w.wantSaid("nothing to publish")
+	})
+}
+
+func TestAnEmptiedStateIsNotTakenForOne(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		w.run(0, "fetch")
+		if err := os.Truncate("odysync.db", 0); err != nil {
+			w.t.Fatal(err)
+		}
+		for _, command := range []string{"status", "publish"} {
+			w.run(2, command)
+			w.wantSaid("odysync.db is empty")
+		}
+	})
+}

@@ -243,7 +243,9 @@ func TestALostStateDoesNotOverwriteAnExport(t *testing.T) {
 		if w.manifest("export").Run != run {
 			w.t.Fatal("the manifest was replaced")
 		}
+		w.Add(contacts, 4) // a refused run was not cut short, so its lists are read again
 		w.run(0, "export", "--state", "other.db", "--take-over")
+		w.wantTruth(contacts)
 	})
 }
 
@@ -292,5 +294,16 @@ func TestASweepThatTakesSeveralNightsStillEnds(t *testing.T) {
 			}
 		}
 		w.wantTruth(contacts)
+	})
+}
+
+func TestDeletesAreGuardedBeforeAFirstSweepHasFinished(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 600}, func(w *world) {
+		w.before(contacts, 2, func() { w.signal() })
+		w.run(75, "export")
+		time.Sleep(24 * time.Hour)
+		w.answer(contacts, func(string) string { return `{"contacts":[],"nextCursor":null}` })
+		w.run(4, "export")
+		w.wantCoverage(contacts, "partial: 200 of 200")
 	})
 }

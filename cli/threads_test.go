@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -125,4 +126,47 @@ func TestACappedThreadKeepsItsHistory(t *testing.T) {
 			}
 		})
 	}
+}
+
+// refuseThreads answers with a status for each conversation in the map.
+func (w *world) refuseThreads(statuses map[string]int) {
+	w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+		if status := statuses[path.Base(r.URL.Path)]; status != 0 {
+			out.WriteHeader(status)
+			return
+		}
+		next.ServeHTTP(out, r)
+	})
+}
+
+func TestThreadsThatAlwaysFailHoldUpNoOther(t *testing.T) {
+	for status, exit := range map[int]int{http.StatusForbidden: 3, http.StatusNotFound: 0} {
+		inWorld(t, sandbox.Options{Conversations: 100}, func(w *world) {
+			statuses := map[string]int{}
+			for _, id := range w.IDs(conversations)[:40] {
+				statuses[id] = status
+			}
+			w.refuseThreads(statuses)
+			for range 6 {
+				w.run(exit, "export", "--concurrency", "4")
+			}
+			w.Add(conversations, 10)
+			w.run(exit, "export", "--concurrency", "4")
+			w.wantCounts(threads, 70, 10, 0, 0)
+		})
+	}
+}
+
+func TestAFullRunAfterOneWithFailuresReadsEveryThread(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 20}, func(w *world) {
+		ids := w.IDs(conversations)
+		w.refuseThreads(map[string]int{ids[0]: http.StatusInternalServerError, ids[19]: http.StatusForbidden})
+		w.run(3, "export", "--full", "--retries", "0", "--concurrency", "1")
+		w.Intercept(nil)
+		for _, id := range ids {
+			w.EditThread(id)
+		}
+		w.run(0, "export", "--full")
+		w.wantTruth(threads)
+	})
 }

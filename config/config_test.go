@@ -49,6 +49,8 @@ func TestAWrongFileIsExplained(t *testing.T) {
 		"concurency: 3":                         `unknown setting "concurency": choose from `,
 		"timeout: 30":                           "such as 45s",
 		"full: perhaps":                         "true or false",
+		"search: #urgent":                       "no value",
+		"to: jsonl:a,csv:b":                     "several destinations",
 		"keep: [1, 2]":                          "one value",
 		"keep: 1\nkeep: 2":                      "already defined",
 		"keep: 1\n---\nkeep: 2":                 "several YAML documents",

@@ -58,6 +58,7 @@ func scalars(node ast.Node) (values []string, err error) {
 	for _, item := range items {
 		switch item := item.(type) {
 		case nil, *ast.NullNode:
+			return nil, errors.New("it has no value: give one, in quotes if it starts with #, or remove it")
 		case *ast.LiteralNode:
 			values = append(values, strings.TrimSpace(item.Value.Value))
 		case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:

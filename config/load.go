@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 )
 
 const variablePrefix = "ODYSYNC_"
+
+// A comma is legal in a path, but not when a destination follows it.
+var twoDestinations = regexp.MustCompile(`(?i),\s*(jsonl|csv|parquet|sqlite|postgres|postgresql):`)
 
 // In a demo these come only from the command line, so that it cannot touch a real set-up.
 var demoDefaults = map[string][]string{
@@ -48,6 +52,9 @@ func (c *Config) Load(flags *pflag.FlagSet, known []string) error {
 	flags.VisitAll(func(flag *pflag.Flag) { errs = append(errs, resolve(flag)) })
 	if err := errors.Join(errs...); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(c.To, twoDestinations.MatchString) {
+		return errors.New("one --to holds several destinations: repeat the flag, or make it a list in the file")
 	}
 	return c.validate()
 }

@@ -28,12 +28,13 @@ type askFunc func(due []checkpoint.ThreadFetch) error
 type askers struct {
 	*stage
 	heldBefore int // threads in the state when the run began
+	inFlight   sync.WaitGroup
 
 	mu                          sync.Mutex
 	underway                    map[string]chan struct{}
 	due, asked, ended, notFound int
 	failedInARow                int
-	failure                     error // the first
+	failure                     error // the gravest
 }
 
 func newAskers(s *stage) *askers {
@@ -77,7 +78,9 @@ func (a *askers) start(ctx context.Context, group *errgroup.Group, thread checkp
 	a.mu.Lock()
 	a.underway[thread.ID] = done
 	a.mu.Unlock()
+	a.inFlight.Add(1)
 	group.Go(func() error {
+		defer a.inFlight.Done()
 		defer func() {
 			a.mu.Lock()
 			defer a.mu.Unlock()
@@ -87,7 +90,9 @@ func (a *askers) start(ctx context.Context, group *errgroup.Group, thread checkp
 		return a.fetch(ctx, thread, emit)
 	})
 	if a.asked++; a.heldBefore == 0 && a.asked == trialThreads {
-		return a.judgeTrial()
+		if a.inFlight.Wait(); a.notFound == trialThreads {
+			return errNoRoute
+		}
 	}
 	return nil
 }
@@ -100,9 +105,9 @@ func (a *askers) fetch(ctx context.Context, due checkpoint.ThreadFetch, emit fun
 		due.Flaw = "Ody's reply hints at more pages"
 	case err == nil:
 	case status == http.StatusNotFound:
-		due.Flaw, due.Under = "Ody answered 404", 0
+		due.Flaw, due.Failed = "Ody answered 404", true
 	case answered && status != http.StatusUnauthorized:
-		due.Flaw, due.Under = "the request failed", 0
+		due.Flaw, due.Failed = "the request failed", true
 	default:
 		return err
 	}
@@ -122,12 +127,27 @@ func (a *askers) count(err error) error {
 	case api.StatusOf(err) == http.StatusNotFound:
 		a.notFound++
 	default:
-		a.failure = cmp.Or(a.failure, err)
+		if gravity(err) > gravity(a.failure) {
+			a.failure = err
+		}
 		if a.failedInARow++; a.failedInARow > max(a.client.Concurrency, trialThreads) {
-			return err
+			return a.failure
 		}
 	}
 	return nil
+}
+
+// gravity ranks failures by how little use it is to run again.
+func gravity(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, api.ErrUnavailable):
+		return 1
+	case errors.Is(err, api.ErrRefused):
+		return 3
+	}
+	return 2
 }
 
 func (a *askers) expect(due []checkpoint.ThreadFetch) {
@@ -147,18 +167,4 @@ func (a *askers) await(id string) {
 	if done != nil {
 		<-done
 	}
-}
-
-func (a *askers) judgeTrial() error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, done := range a.underway {
-		a.mu.Unlock()
-		<-done
-		a.mu.Lock()
-	}
-	if a.notFound == trialThreads {
-		return errNoRoute
-	}
-	return nil
 }

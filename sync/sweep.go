@@ -176,6 +176,11 @@ func (s *stage) settle(ctx context.Context) error {
 		return s.begin(ctx, sweep)
 	}
 	missed, err := s.mirror.Missed(ctx)
+	// New records must not dilute the guard, unless they are all there is: a first sweep may span two nights.
+	size := sweep.Known
+	if size < guardedFrom {
+		size = s.mirror.Len()
+	}
 	var doubt string
 	switch {
 	case err != nil:
@@ -184,9 +189,9 @@ func (s *stage) settle(ctx context.Context) error {
 		s.Log.Info("sweeping again to confirm deletes", "stream", s.name, "missing", missed.Len)
 		sweep.Number = 2
 		return s.begin(ctx, sweep)
-	case sweep.Known >= guardedFrom && missed.Len*2 > sweep.Known && !s.AllowDeletes:
-		s.held, s.progress.HeldOf = true, sweep.Known
-		doubt = fmt.Sprintf("Ody no longer lists %d of %d records; they are kept until a run with --allow-deletes", missed.Len, sweep.Known)
+	case size >= guardedFrom && missed.Len*2 > size && !s.AllowDeletes:
+		s.held, s.progress.HeldOf = true, size
+		doubt = fmt.Sprintf("Ody no longer lists %d of %d records; they are kept until a run with --allow-deletes", missed.Len, size)
 	default:
 		if err := missed.Delete(ctx); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,24 +36,23 @@ func (s *stage) readThreads(ctx context.Context) error {
 	err := askers.run(ctx, func(ctx context.Context, ask askFunc) error { return s.followConversations(ctx, conversations, ask) })
 	if err == nil && conversations.finished {
 		err = askers.run(ctx, func(ctx context.Context, ask askFunc) error {
-			stalest, err := s.state.StalestThreads(ctx, refreshPercent, began)
+			leftover, err := s.state.LeftoverThreads(ctx, refreshPercent, began)
 			if err != nil {
 				return err
 			}
-			return ask(stalest)
+			return ask(leftover)
 		})
 	}
 	if errors.Is(err, errNoRoute) {
 		s.progress = checkpoint.Progress{Coverage: checkpoint.Skipped, Reason: err.Error()}
 		return s.state.SaveProgress(ctx, s.name, s.progress)
 	}
-	if err == nil {
-		err = askers.failure
-	}
 	if err != nil {
 		return err
 	}
-	return s.coverThreads(ctx, began, conversations)
+	err = s.coverThreads(ctx, began, conversations)
+	s.finished = err == nil && askers.failure == nil && conversations.finished
+	return cmp.Or(err, askers.failure)
 }
 
 func (s *stage) followConversations(ctx context.Context, conversations *stage, ask askFunc) error {
@@ -95,10 +95,10 @@ func (s *stage) coverThreads(ctx context.Context, began time.Time, conversations
 	if s.progress.Through, err = s.state.Version(ctx); err != nil {
 		return err
 	}
-	s.progress.DueBefore = time.Time{}
-	err = s.cover(ctx, began, strings.Join(doubts, "; "), checkpoint.Commit{})
-	s.finished = err == nil && conversations.finished
-	return err
+	if !s.progress.DueBefore.IsZero() { // a --full run may have been resumed
+		began, s.progress.DueBefore = s.progress.DueBefore, time.Time{}
+	}
+	return s.cover(ctx, began, strings.Join(doubts, "; "), checkpoint.Commit{})
 }
 
 // fetchedThread is what came of one due thread. It has no JSON if there was no good reply.

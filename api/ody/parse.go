@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -31,7 +29,7 @@ var asSent = []jsontext.Options{
 // envelope is a reply's top level. Its records are slices of the reply: none is decoded or copied.
 type envelope struct {
 	arrays map[string][]Record // a bare array goes under ""
-	others map[string]jsontext.Value
+	others map[string][]byte
 }
 
 func (l List) parse(body []byte) (Page, error) {
@@ -41,15 +39,17 @@ func (l List) parse(body []byte) (Page, error) {
 	}
 	page := Page{Key: l.Key}
 	if l.Key == "" {
-		page.Key = e.likelyKey()
+		if page.Key, err = e.hitsKey(); err != nil {
+			return Page{}, err
+		}
 	}
 	var found bool
 	if page.Records, found = e.arrays[page.Key]; !found {
 		return Page{}, fmt.Errorf("it has no array %q, only the fields %q", page.Key, e.fields())
 	}
-	switch next := e.others["nextCursor"]; {
+	switch next := jsontext.Value(e.others["nextCursor"]); {
 	case !l.Paged:
-		page.Capped = len(page.Records) >= l.Limit || e.hintsAtMore()
+		page.Capped = len(page.Records) >= l.Limit || e.hintsAtMore() || e.total() > len(page.Records)
 	case next.Kind() == '"' && len(next) > len(`""`):
 		page.Next = gjson.ParseBytes(next).Str
 	case next.Kind() != 'n':
@@ -72,7 +72,7 @@ func (l List) parse(body []byte) (Page, error) {
 }
 
 func split(body []byte, expected int) (envelope, error) {
-	e := envelope{arrays: map[string][]Record{}, others: map[string]jsontext.Value{}}
+	e := envelope{arrays: map[string][]Record{}, others: map[string][]byte{}}
 	r := reader{jsontext.NewDecoder(bytes.NewBuffer(body), asSent...), body}
 	var err error
 	switch r.PeekKind() {
@@ -155,45 +155,6 @@ func syntaxError(err error) error {
 		return errors.New("its JSON breaks off")
 	}
 	return fmt.Errorf("its JSON is invalid at byte %d", syntax.ByteOffset)
-}
-
-// likelyKey picks the array of hits in a search reply.
-func (e envelope) likelyKey() string {
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(e.arrays)), func(key string) bool { return key == "errors" })
-	switch {
-	case len(keys) == 1:
-		return keys[0]
-	case len(e.arrays["messages"]) == 0 && slices.Contains(keys, "results"):
-		return "results"
-	}
-	return "messages"
-}
-
-func (e envelope) fields() []string {
-	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(e.arrays)), maps.Keys(e.others))))
-}
-
-var pagingFields = []string{"nextcursor", "nextpage", "nextpagetoken", "next", "cursor", "hasmore", "hasnextpage", "hasolder", "more", "truncated"}
-
-// hintsAtMore looks for the usual signs of another page, at the top or in an object there.
-func (e envelope) hintsAtMore() bool {
-	for name, raw := range e.others {
-		value := gjson.ParseBytes(raw)
-		if signOfMore(name, value) {
-			return true
-		}
-		for inner, value := range value.ForEach {
-			if signOfMore(inner.Str, value) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func signOfMore(name string, value gjson.Result) bool {
-	return (value.Type == gjson.True || value.Str != "" || value.Num > 0) &&
-		slices.Contains(pagingFields, strings.ToLower(strings.ReplaceAll(name, "_", "")))
 }
 
 func oneLine(json jsontext.Value) ([]byte, error) {

@@ -35,6 +35,7 @@ func TestSurprisesAreErrors(t *testing.T) {
 func TestSignsOfMore(t *testing.T) {
 	for body, want := range map[string]bool{
 		`{"calls":[]}`: false, `{"calls":[],"nextCursor":null,"hasMore":false}`: false,
+		`{"calls":[{}],"total":1}`: false, `{"calls":[{}],"total":2}`: true,
 		`{"calls":[],"nextCursor":"a"}`: true, `{"calls":[],"paging":{"has_more":true}}`: true,
 	} {
 		if page, err := Calls.parse([]byte(body)); err != nil || page.Capped != want {
@@ -43,10 +44,35 @@ func TestSignsOfMore(t *testing.T) {
 	}
 }
 
+func TestWhereSearchHitsAre(t *testing.T) {
+	const unclear = -1
+	for body, want := range map[string]int{
+		`{"results":[],"terms":["a"]}`: 0, `[{}]`: 1, `{"messages":[],"hits":[{},{}]}`: 2, `{"results":[{}],"facets":[{},{}]}`: 1,
+		`{"data":{"messages":[{}]},"extra":[]}`: unclear, `{"warnings":[]}`: unclear, `{"a":[{}],"b":[{}]}`: unclear,
+		`{"messages":[],"errors":[{}]}`: unclear, `{}`: unclear,
+	} {
+		if page, err := Search.parse([]byte(body)); (err != nil) != (want == unclear) || len(page.Records) != max(want, 0) {
+			t.Errorf("%s: %d hits, want %d: %v", body, len(page.Records), want, err)
+		}
+	}
+}
+
+func TestAnErrorIsNoThread(t *testing.T) {
+	for body, isThread := range map[string]bool{
+		`{}`: false, `{"error":{"code":"internal"},"requestId":"r"}`: false, `{"error":"busy"}`: false,
+		`{"messages":[],"error":"undelivered"}`: true, `{"conversation":{},"error":null}`: true, `[]`: true,
+	} {
+		if _, err := parseThread([]byte(body)); (err == nil) != isThread {
+			t.Errorf("%s: %v", body, err)
+		}
+	}
+}
+
 func TestLost(t *testing.T) {
 	for _, c := range []struct{ now, last, earlier, want string }{
 		{`{"m":[{"id":1,"s":"read"}]}`, `{"m":[{"id":1,"s":"sent"}],"tags":["a"]}`, ``, ``},
-		{`{"m":[{"id":3}]}`, `{"m":[{"id":2}]}`, `{"m":[{"id":1},{"id":2,"old":true},{"id":3}]}`, `{"m":[{"id":2},{"id":1}]}`},
+		{`{"m":[{"id":3}]}`, `{"m":[{"id":2}]}`, `{"m":[{"id":1},{"id":3}]}`, `{"m":[{"id":2},{"id":1}]}`},
+		{`[{"id":1,"s":"b"},{"s":"ok"}]`, `[{"id":1,"s":"a"},{"id":1,"s":"b"},{"s":"ok"},{"s":"ok"}]`, ``, `[{"id":1,"s":"a"},{"s":"ok"}]`},
 		{`{"c":{"m":[]}}`, `{"c":{"m":[{"text":"no id"}]}}`, `{"notes":[{"id":1}]}`, `{"c":{"m":[{"text":"no id"}]},"notes":[{"id":1}]}`},
 		{`[{"id":2}]`, `[{"id":1},{"id":2}]`, ``, `[{"id":1}]`},
 	} {
@@ -68,6 +94,9 @@ func FuzzReply(f *testing.F) {
 			if !json.Valid(body) || !isLine(thread.JSON) || lost != nil && !isLine(lost) {
 				t.Fatalf("thread %q, lost %q", thread.JSON, lost)
 			}
+		}
+		if hits, err := Search.parse(bytes.Clone(body)); err == nil && !json.Valid(body) {
+			t.Fatalf("accepted as %+v", hits)
 		}
 		page, err := Contacts.parse(bytes.Clone(body))
 		if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -34,7 +33,7 @@ func parseThread(body []byte) (Thread, error) {
 	if err != nil {
 		return Thread{}, syntaxError(err)
 	}
-	if fields := e.fields(); len(fields) == 0 || slices.Equal(fields, []string{"error"}) {
+	if failure := gjson.ParseBytes(e.others["error"]); len(e.arrays) == 0 && (len(e.others) == 0 || failure.IsObject() || failure.Str != "") {
 		return Thread{}, errors.New("it holds no thread")
 	}
 	more := e.hintsAtMore()
@@ -44,7 +43,7 @@ func parseThread(body []byte) (Thread, error) {
 
 // Lost gathers the items that older replies held and this one lacks, in the
 // shape of a reply, or returns nil if there are none. An item is an object in an
-// array, known by its id or else by its JSON. Of two forms, the first given wins.
+// array, known by its id or else by its JSON.
 func (t Thread) Lost(older ...gjson.Result) []byte {
 	return lost(gjson.ParseBytes(t.JSON), older, 0)
 }
@@ -85,21 +84,39 @@ func lost(current gjson.Result, older []gjson.Result, depth int) []byte {
 	return []byte("{" + strings.Join(fields, ",") + "}")
 }
 
-func lostItems(current gjson.Result, older []gjson.Result) (items []string) {
-	held := map[string]bool{}
-	for i, array := range append([]gjson.Result{current}, older...) {
-		if !array.IsArray() {
+// lostItems pairs each current item with at most one older one: its exact
+// form if there is one, since two items may share an id or have none.
+func lostItems(current gjson.Result, older []gjson.Result) (lost []string) {
+	forms, ids := map[string]int{}, map[string]int{}
+	for _, item := range itemsOf(current) {
+		forms[item.Raw]++
+		ids[idOf(item.Get("id"))]++
+	}
+	var unpaired []gjson.Result
+	for _, item := range itemsOf(older...) {
+		if forms[item.Raw] == 0 {
+			unpaired = append(unpaired, item)
 			continue
 		}
+		forms[item.Raw]--
+		ids[idOf(item.Get("id"))]--
+	}
+	for _, item := range unpaired {
+		if id := idOf(item.Get("id")); id != "" && ids[id] > 0 {
+			ids[id]-- // it was edited
+		} else {
+			lost = append(lost, item.Raw)
+		}
+	}
+	return lost
+}
+
+func itemsOf(arrays ...gjson.Result) (items []gjson.Result) {
+	for _, array := range arrays {
 		for _, item := range array.ForEach {
-			identity := idOf(item.Get("id"))
-			if identity == "" {
-				identity = item.Raw
+			if array.IsArray() && item.IsObject() {
+				items = append(items, item)
 			}
-			if i > 0 && item.IsObject() && !held[identity] {
-				items = append(items, item.Raw)
-			}
-			held[identity] = true
 		}
 	}
 	return items

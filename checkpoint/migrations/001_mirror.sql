@@ -38,7 +38,8 @@ CREATE TABLE seen (
 
 CREATE TABLE threads (
     id       TEXT PRIMARY KEY,
-    under    INTEGER NOT NULL, -- digest of the conversation's list record; 0 after a failure
+    under    INTEGER NOT NULL, -- digest of the conversation's list record
+    failed   BOOLEAN NOT NULL,
     asked_at INTEGER NOT NULL, -- Unix nanoseconds
     flaw     TEXT NOT NULL
 ) WITHOUT ROWID;
