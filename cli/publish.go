@@ -20,7 +20,7 @@ func (a *app) publisher() (*publisher, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &publisher{options: sink.Options{TakeOver: a.TakeOver, Drop: a.Drop, Hash: a.Hash, Log: a.log}}
+	p := &publisher{options: sink.Options{TakeOver: a.TakeOver, Drop: a.Drop, Hash: a.Hash, AllowUnredacted: a.AllowUnredacted, Log: a.log}}
 	for _, d := range destinations {
 		p.sinks = append(p.sinks, d.Open(destination.Options{Schema: a.Schema, Compress: a.Compress, Changes: a.Changes, Keep: a.Keep}))
 	}

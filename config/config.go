@@ -37,6 +37,7 @@ type Config struct {
 	Schema, Compress  string
 	Keep              int
 	Changes, TakeOver bool
+	AllowUnredacted   bool
 
 	Submit
 	Operate
@@ -86,11 +87,12 @@ func (c *Config) PublishFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&c.To, "to", []string{"jsonl:export"},
 		"a `DEST`: jsonl:DIR, csv:DIR, parquet:DIR (DIR may be s3://bucket/prefix), sqlite:FILE or postgres://…; repeatable")
 	f.Var(Between(&c.Keep, 0, 1, 1<<30), "keep", "keep only this many runs in a file destination (default all)")
-	f.Var(OneOf(&c.Compress, "", "gzip", "zstd"), "compress", "compress JSONL and CSV files")
+	f.Var(OneOf(&c.Compress, "", "gzip", "zstd"), "compress", "compress JSONL and CSV files, and change feeds")
 	f.BoolVar(&c.Changes, "changes", false, "also write each stream's changes since the destination's last publish")
 	f.StringVar(&c.Schema, "schema", "odysync", "the PostgreSQL schema's `NAME`")
 	f.StringSliceVar(&c.Drop, "drop", nil, "leave out the field at `PATH`, such as contacts.email; repeatable")
 	f.StringSliceVar(&c.Hash, "hash", nil, "replace the field at `PATH` by its hash under ODYSYNC_HASH_KEY; repeatable")
+	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "publish with no --drop or --hash where the last run had some")
 	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that another state has written")
 }
 

@@ -94,12 +94,11 @@ func TestGrantsSurviveAWideningColumn(t *testing.T) {
 		// Built-in roles, since a role of our own would outlive the schema.
 		w.db.MustExec(`
 			CREATE VIEW scores WITH (security_barrier) AS SELECT id, v FROM contacts;
-			CREATE MATERIALIZED VIEW saved AS SELECT * FROM scores;
-			CREATE UNIQUE INDEX saved_id ON saved (id);
+			CREATE VIEW again AS SELECT * FROM scores;
 			COMMENT ON VIEW scores IS 'it''s mine';
 			COMMENT ON COLUMN scores.v IS 'score';
 			GRANT SELECT ON contacts, scores TO pg_monitor WITH GRANT OPTION;
-			GRANT SELECT (v) ON saved TO PUBLIC;
+			GRANT SELECT (v) ON again TO PUBLIC;
 			ALTER DEFAULT PRIVILEGES IN SCHEMA ` + w.Open.Schema + ` GRANT SELECT ON TABLES TO pg_signal_backend`)
 		const catalog = `
 			SELECT relname, relkind::text, reloptions::text, relowner::text, coalesce(relacl, acldefault('r', relowner))::text AS acl, obj_description(c.oid, 'pg_class'),
@@ -110,7 +109,53 @@ func TestGrantsSurviveAWideningColumn(t *testing.T) {
 		w.put("contacts", `{"id":"b","v":"7;8"}`)
 		w.publish()
 		w.selects(catalog, before...)
-		w.selects(`SELECT v FROM saved`, row{"v": "7"})
+		w.selects(`SELECT v FROM again ORDER BY id`, row{"v": "7"}, row{"v": "7;8"})
+	})
+}
+
+func TestAWideningColumnRefreshesNoMaterializedView(t *testing.T) {
+	forEach(t, []string{"postgres"}, func(w *world) {
+		w.put("calls", `{"id":"a","v":7,"n":1}`)
+		w.publish()
+		w.db.MustExec(`
+			CREATE MATERIALIZED VIEW direct AS SELECT v FROM calls;
+			CREATE VIEW plain AS SELECT n FROM calls;
+			CREATE MATERIALIZED VIEW indirect AS SELECT n FROM plain`)
+		w.put("calls", `{"id":"a","v":8,"n":2}`)
+		w.publish()
+		w.put("calls", `{"id":"b","v":"7;8","n":0.5}`)
+		w.publish()
+		w.selects(`SELECT * FROM direct, indirect`, row{"v": "7", "n": "1"})
+		w.holds("calls", row{"id": "a", "v": "8", "n": "2", "v_as_integer": "8", "n_as_integer": "2"}, row{"id": "b", "v": "7;8", "n": "0.5"})
+	})
+}
+
+func TestATakeOverDestroysNoMessage(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		const m1, m2, bare = `{"id":"m1","body":"SECRET"}`, `{"id":"m2","body":"two"}`, `{"text":"\u00e9","at":1}`
+		thread := func(id, messages, earlier string) string {
+			return `{"id":"` + id + `","thread":{"c":{"messages":[` + messages + `]}},"earlier":{"c":{"messages":[` + earlier + `]}}}`
+		}
+		w.put("threads", thread("now", m1+","+m2, ""), thread("later", m2, m1), thread("gone", m1, ""), thread("whole", m2+","+bare, ""))
+		w.publish()
+
+		w.loseState()
+		w.put("threads", thread("now", m2, ""), thread("whole", bare, m2))
+		w.TakeOver = true
+		first := w.publish()
+		equal(w, "notes", first.Notes, []string{"threads: inherited rows with items that this state lacks, kept as <id>#" + first.Manifest.Run + ": 1"})
+		w.TakeOver = false
+		w.put("threads", thread("later", m2, ""), thread("gone", m2, ""))
+		w.delete("threads", "gone")
+		second := w.publish()
+		kept := []row{{"id": "gone#" + second.Manifest.Run}, {"id": "later#" + second.Manifest.Run}, {"id": "now#" + first.Manifest.Run}}
+		w.selects(`SELECT id FROM threads WHERE CAST(_raw AS TEXT) LIKE '%SECRET%' AND _deleted_at IS NOT NULL ORDER BY id`, kept...)
+
+		w.Drop = []string{"threads.c.messages.body", "threads.c.messages.text"}
+		w.publish()
+		w.leaks(false)
+		w.selects(`SELECT id FROM threads WHERE id LIKE '%#%' ORDER BY id`, kept...)
+		equal(w, "live threads", len(w.live("threads")), 3)
 	})
 }
 

@@ -27,17 +27,20 @@ func TestChangeFeedsReplayToTheSnapshot(t *testing.T) {
 			}
 			if night == 8 {
 				w.Drop = []string{"contacts.x"}
+				w.put("contacts", `{"id":"new","x":"y"}`)
 			}
 			if night%4 == 2 {
 				continue
 			}
-			entry := w.publish().Manifest.Streams["contacts"]
+			entry, seen := w.publish().Manifest.Streams["contacts"], map[string]bool{}
 			for line := range bytes.Lines(w.content(entry.Changes, entry.ChangesSHA256)) {
 				var change struct {
 					Op, ID string
 					Record json.RawMessage
 				}
 				check(json.Unmarshal(line, &change))
+				equal(w, "the feed already had the record of "+string(line), seen[change.ID], false)
+				seen[change.ID] = true
 				equal(w, "the replica lacks the record of "+string(line), replica[change.ID] == nil, change.Op == "added")
 				if replica[change.ID] = rowOf(change.Record); change.Op == "deleted" {
 					delete(replica, change.ID)

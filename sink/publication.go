@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"strings"
 
 	"odysync/checkpoint"
 	"odysync/sink/redact"
@@ -52,10 +53,7 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 
 // Version is what a run published, if it was this state's.
 func (s *source) Version(ctx context.Context, run *Manifest) (version checkpoint.Version, known bool, err error) {
-	if run.State != s.state.ID() {
-		return 0, false, nil
-	}
-	return s.state.Mark(ctx, run.Run)
+	return versionOf(ctx, s.state, run)
 }
 
 // Records visits a stream's live records.
@@ -70,20 +68,42 @@ func (s *source) Records(ctx context.Context, stream string, visit func(checkpoi
 // Changes visits what turns the destination's last snapshot of a stream into this one.
 func (p *Publication) Changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
 	// Under new rules any record may read differently, so all are sent again.
-	resend := p.Since > 0 && p.RulesChanged(stream)
-	redactor := p.rules.Stream(stream).Redactor()
-	err := p.snapshot.Changes(ctx, stream, p.Since, func(c checkpoint.Change) error {
+	resend, sent := p.Since > 0 && p.RulesChanged(stream), map[string]bool{}
+	err := p.changes(ctx, stream, func(c checkpoint.Change) error {
 		if c.Op == checkpoint.Gone || resend && c.Op == checkpoint.Changed {
 			return nil
 		}
-		c.JSON = redactor.Apply(c.JSON)
+		if resend {
+			sent[strings.Clone(c.ID)] = true
+		}
 		return visit(c)
 	})
 	if err != nil || !resend {
 		return err
 	}
 	return p.Records(ctx, stream, func(r checkpoint.Record) error {
+		if sent[r.ID] {
+			return nil
+		}
 		return visit(checkpoint.Change{Record: r, Op: checkpoint.Changed})
+	})
+}
+
+// Arrivals visits the changed records, live or not, that were not in this state's last snapshot at the destination.
+func (p *Publication) Arrivals(ctx context.Context, stream string, visit func(checkpoint.Record) error) error {
+	return p.changes(ctx, stream, func(c checkpoint.Change) error {
+		if c.Op != checkpoint.Added && c.Op != checkpoint.Gone {
+			return nil
+		}
+		return visit(c.Record)
+	})
+}
+
+func (p *Publication) changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
+	redactor := p.rules.Stream(stream).Redactor()
+	return p.snapshot.Changes(ctx, stream, p.Since, func(c checkpoint.Change) error {
+		c.JSON = redactor.Apply(c.JSON)
+		return visit(c)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,7 +22,9 @@ type Options struct {
 	TakeOver   bool
 	Drop, Hash []string
 	HashKey    []byte
-	Log        *slog.Logger // optional
+	// AllowUnredacted lets a run with no rules follow one that had some.
+	AllowUnredacted bool
+	Log             *slog.Logger // optional
 }
 
 // Result is what became of one destination.
@@ -88,7 +91,7 @@ func (s *source) prepare(ctx context.Context, to Sink, o Options) (*Publication,
 		PublishedAt: time.Now().UTC().Truncate(time.Second), Redaction: s.rules, Streams: map[string]*Entry{},
 	}}
 	if last != nil {
-		if err := p.follow(ctx, last, o.TakeOver); err != nil {
+		if err := p.follow(ctx, last, o); err != nil {
 			return nil, err
 		}
 	}
@@ -105,23 +108,45 @@ func (s *source) prepare(ctx context.Context, to Sink, o Options) (*Publication,
 }
 
 // follow makes p the successor of the run that its destination holds.
-func (p *Publication) follow(ctx context.Context, last *Manifest, takeOver bool) error {
-	since, known, err := p.Version(ctx, last)
-	switch {
-	case err != nil:
+func (p *Publication) follow(ctx context.Context, last *Manifest, o Options) error {
+	since, known, err := o.Admit(ctx, p.state, last)
+	if err != nil {
 		return err
-	case last.Run == p.Manifest.Run:
+	}
+	if last.Run == p.Manifest.Run {
 		return Refuse("it already holds run %s: is it named twice?", last.Run)
-	case known:
+	}
+	if known {
 		p.Since, p.Manifest.Previous = since, last.Run
-	case takeOver:
-		p.TakesOver = true
-	default:
-		return Refuse("it holds run %s, which this state did not publish (the state was lost or restored, or is another workspace's): "+
+	}
+	p.TakesOver, p.Manifest.Sequence = !known, last.Sequence+1
+
+	opened := p.rules.Opens(last.Redaction)
+	if len(opened) > 0 && len(o.Drop)+len(o.Hash) == 0 && !o.AllowUnredacted {
+		return Refuse("it was last published with %s, and this run would write those fields in the clear: "+
+			"give the rules again, or pass --allow-unredacted", last.Redaction.Flags())
+	}
+	if len(opened) > 0 {
+		p.Notes = append(p.Notes, "no longer dropped or hashed: "+strings.Join(opened, ", "))
+	}
+	return nil
+}
+
+// Admit tells which version a destination's last run holds. Short of a take-over,
+// it refuses a run that the state did not publish. A nil state has published none.
+func (o Options) Admit(ctx context.Context, state *checkpoint.State, last *Manifest) (version checkpoint.Version, known bool, err error) {
+	if version, known, err = versionOf(ctx, state, last); err == nil && !known && !o.TakeOver {
+		err = Refuse("it holds run %s, which this state did not publish (the state was lost or restored, or is another workspace's): "+
 			"check --state and --to, or pass --take-over to carry on there", last.Run)
 	}
-	p.Manifest.Sequence = last.Sequence + 1
-	return nil
+	return version, known, err
+}
+
+func versionOf(ctx context.Context, state *checkpoint.State, run *Manifest) (version checkpoint.Version, known bool, err error) {
+	if state == nil || run.State != state.ID() {
+		return 0, false, nil
+	}
+	return state.Mark(ctx, run.Run)
 }
 
 func write(ctx context.Context, to Sink, p *Publication, result *Result, log *slog.Logger) error {

@@ -42,9 +42,43 @@ func TestNewRulesReachEverythingThatWasPublished(t *testing.T) {
 			w.HashKey = []byte("another key")
 		}
 
-		w.Drop, w.Hash = nil, nil
+		w.Drop, w.Hash, w.AllowUnredacted = nil, nil, true
 		w.publish()
 		w.holds("contacts", row{"id": "a", "email": "SECRET", "age": "40", "ssn": "SECRET", "phones": `[{"n":"SECRET"}]`})
+	})
+}
+
+func TestForgottenRulesAreRefusedAndChangedOnesReported(t *testing.T) {
+	forEach(t, []string{"jsonl", "sqlite"}, func(w *world) {
+		w.put("contacts", `{"id":"a","ssn":"SECRET","ssn2":"SECRET","home":{"street":"SECRET"}}`)
+		w.Drop, w.Hash, w.HashKey = []string{"contacts.ssn", "contacts.home.street"}, []string{"contacts.ssn2"}, []byte("key")
+		w.publish()
+		w.Drop, w.Hash = nil, nil
+		w.refuses("--drop contacts.home.street --drop contacts.ssn --hash contacts.ssn2,")
+		w.leaks(false)
+
+		w.Drop, w.Hash = []string{"contacts.home"}, []string{"contacts.ssn"}
+		equal(w, "first note", w.publish().Notes[0], "no longer dropped or hashed: contacts.ssn2")
+
+		w.Drop, w.Hash, w.AllowUnredacted = nil, nil, true
+		equal(w, "first note", w.publish().Notes[0], "no longer dropped or hashed: contacts.home, contacts.ssn")
+		w.AllowUnredacted = false
+		equal(w, "notes", w.publish().Notes, nil)
+	})
+}
+
+func TestNewRulesReachAnItemWhoseKeyIsGone(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"m","body":"one","to":"x"},{"id":"m","body":"SECRET","to":"SECRET"}]}}`)
+		w.publish()
+		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"m","body":"one","to":"x"}]}}`)
+		w.publish()
+		w.Hash, w.HashKey = []string{"thread_messages.to"}, []byte("key")
+		w.publish()
+		w.Drop = []string{"thread_messages.body"}
+		w.publish()
+		w.leaks(false)
+		w.selects(`SELECT "to" FROM thread_messages ORDER BY id`, row{"to": w.hashOf("x")}, row{"to": w.hashOf("SECRET")})
 	})
 }
 

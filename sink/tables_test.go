@@ -53,12 +53,14 @@ func TestThreadItemsBecomeRows(t *testing.T) {
 	forEach(t, tabular, func(w *world) {
 		w.put("threads",
 			`{"id":"t1","thread":{"subject":"s","tags":["x"],"messages":[{"id":"m2","body":"new"},{"id":"m2","body":"new"}],"../people":[{"id":"p"}]},`+
-				`"earlier":{"messages":[{"id":"m1","body":"lost"},{"id":"m2","body":"old"}]}}`,
+				`"earlier":{"messages":[{"id":"m1","body":"lost"},{"id":"m2","body":"old"},{"id":"m2","body":"new"}]}}`,
 			`{"id":"t2","thread":{"messages":[{"id":"m1","body":"one"},{"id":"m1","body":"other"},{"body":"ok"},{"body":"ok"}],"../people":[{"id":"p"}]}}`,
 			`{"id":"t3","thread":[{"id":7}]}`)
 		w.publish()
 		const digest = "sha256:d672df351d7f2ec5a6f370dd8f50cc8e92bdddbb0987d6a7629ee34b3a17e6c3"
-		first := []row{{"id": "m1", "conversation_id": "t1", "body": "lost"}, {"id": "m2", "conversation_id": "t1", "body": "new"}}
+		first := []row{
+			{"id": "m1", "conversation_id": "t1", "body": "lost"}, {"id": "m2", "conversation_id": "t1", "body": "new"}, {"id": "m2#2", "conversation_id": "t1", "body": "old"},
+		}
 		w.holds("thread_messages", append(first,
 			row{"id": "m1", "conversation_id": "t2", "body": "one"}, row{"id": "m1#2", "conversation_id": "t2", "body": "other"},
 			row{"id": digest, "conversation_id": "t2", "body": "ok"}, row{"id": digest + "#2", "conversation_id": "t2", "body": "ok"})...)

@@ -162,14 +162,9 @@ func (c *Checkup) judgeDestination(ctx context.Context, to sink.Sink) (finding s
 	if err != nil || last == nil {
 		return finding + ", and holds no run yet", err
 	}
-	var known bool
-	if c.state != nil && last.State == c.state.ID() {
-		if _, known, err = c.state.Mark(ctx, last.Run); err != nil {
-			return "", err
-		}
-	}
-	if !known && !c.TakeOver && !c.unusable {
-		return "", sink.Refuse("it holds run %s, which this state did not publish: check --state and --to, or export with --take-over", last.Run)
+	// A state that cannot be used has been reported, and cannot say what it published.
+	if _, _, err := (sink.Options{TakeOver: c.TakeOver || c.unusable}).Admit(ctx, c.state, last); err != nil {
+		return "", err
 	}
 	return finding + ", and holds run " + last.Run, nil
 }

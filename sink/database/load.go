@@ -2,15 +2,11 @@ package database
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"odysync/checkpoint"
 	"odysync/sink"
-	"odysync/sink/redact"
 	"odysync/sink/table"
 )
 
@@ -31,7 +27,8 @@ func (plan *plan) load(ctx context.Context, conn Conn, p *sink.Publication) erro
 func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) error {
 	t := plan.Table
 	plan.Stale = plan.Stale || p.RulesChanged(t.Stream)
-	if plan.Inherited && plan.Stale {
+	// The state cannot give an inherited row, nor an item whose key a thread has ceased to yield.
+	if plan.exists && plan.Stale && (plan.Inherited || t.OfItems()) {
 		if err := rewriteFromRaw(ctx, conn, p, t); err != nil {
 			return err
 		}
@@ -42,6 +39,11 @@ func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) 
 	}
 	if err := plan.reconcile(ctx, conn, p); err != nil {
 		return err
+	}
+	if plan.Inherited && t.Name == checkpoint.Threads {
+		if err := keepInheritedThreads(ctx, conn, p, t); err != nil {
+			return err
+		}
 	}
 	how, since, err := plan.mode(ctx, conn, p)
 	if err != nil {
@@ -85,54 +87,4 @@ func (plan *plan) reconcile(ctx context.Context, conn Conn, p *sink.Publication)
 	plan.Unreconciled, plan.Stale = false, true
 	_, err := conn.ExecContext(ctx, "UPDATE "+conn.Table(name)+" SET _deleted_at = $1 WHERE _deleted_at IS NULL", p.Manifest.PublishedAt.Format(time.RFC3339))
 	return err
-}
-
-type storedRow struct {
-	ID           string       `db:"id"`
-	Conversation string       `db:"conversation_id"`
-	Raw          []byte       `db:"raw"`
-	DeletedAt    sql.NullTime `db:"_deleted_at"`
-}
-
-// rewriteFromRaw brings new rules and new columns to rows that the state does not hold.
-func rewriteFromRaw(ctx context.Context, conn Conn, p *sink.Publication, t *table.Table) error {
-	var earlier redact.Rules
-	if p.Last != nil {
-		earlier = p.Last.Redaction
-	}
-	redactor, keys := sink.Scope(p.Manifest.Redaction.After(earlier), t).Redactor(), len(t.Keys())
-	var last *storedRow
-	for {
-		page, err := readRows(ctx, conn, t, last)
-		if err != nil || len(page) == 0 {
-			return err
-		}
-		_, err = conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
-			for _, row := range page {
-				key := []string{row.ID, row.Conversation}[:keys]
-				if err := visit(table.Row{Key: key, JSON: redactor.Apply(row.Raw), DeletedAt: row.DeletedAt.Time}); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		last = &page[len(page)-1]
-	}
-}
-
-// readRows reads the next few rows in the order of the primary key.
-func readRows(ctx context.Context, conn Conn, t *table.Table, after *storedRow) (page []storedRow, err error) {
-	key, where := PrimaryKey(t), ""
-	var args []any
-	if after != nil {
-		args = []any{after.ID, after.Conversation}[:len(t.Keys())]
-		slices.Reverse(args)
-		where = fmt.Sprintf("WHERE (%s) > (%s)", key, strings.Join([]string{"$1", "$2"}[:len(args)], ", "))
-	}
-	err = conn.SelectContext(ctx, &page, fmt.Sprintf("SELECT %s, CAST(_raw AS TEXT) AS raw, _deleted_at FROM %s %s ORDER BY %s LIMIT 500",
-		key, conn.Table(t.Name), where, key), args...)
-	return page, err
 }

@@ -14,24 +14,22 @@ WITH RECURSIVE dependents (oid, depth) AS (
     JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
     WHERE r.ev_class <> v.oid AND v.depth < 100
 ), views AS (
-    SELECT c.*, c.oid::regclass AS name, v.depth,
-           CASE c.relkind WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'VIEW' END AS kind
+    SELECT c.*, c.oid::regclass AS name, v.depth
     FROM (SELECT oid, max(depth) AS depth FROM dependents GROUP BY oid) v
     JOIN pg_class c USING (oid)
 )
-SELECT format('DROP %s %s', kind, name) AS drop,
+SELECT relkind = 'm' AS materialized,
+       format('DROP VIEW %s', name) AS drop,
        concat_ws(E';\n',
-           format('CREATE %s %s %s AS %s %s', kind, name, 'WITH (' || array_to_string(reloptions, ', ') || ')',
-                  rtrim(pg_get_viewdef(v.oid), ';'), CASE WHEN NOT relispopulated THEN 'WITH NO DATA' END),
-           (SELECT string_agg(pg_get_indexdef(indexrelid), ';') FROM pg_index WHERE indrelid = v.oid),
+           format('CREATE VIEW %s %s AS %s', name, 'WITH (' || array_to_string(reloptions, ', ') || ')', rtrim(pg_get_viewdef(v.oid), ';')),
            (SELECT string_agg(pg_get_triggerdef(oid), ';') FROM pg_trigger WHERE tgrelid = v.oid),
            (SELECT string_agg(pg_get_ruledef(oid), '') FROM pg_rewrite WHERE ev_class = v.oid AND rulename <> '_RETURN'),
            (SELECT string_agg(format('ALTER VIEW %s ALTER %I SET DEFAULT %s', name, attname, pg_get_expr(adbin, adrelid)), ';')
             FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE adrelid = v.oid),
-           format('COMMENT ON %s %s IS %L', kind, name, obj_description(v.oid, 'pg_class')),
+           format('COMMENT ON VIEW %s IS %L', name, obj_description(v.oid, 'pg_class')),
            (SELECT string_agg(format('COMMENT ON COLUMN %s.%I IS %L', name, attname, col_description(attrelid, attnum)), ';')
             FROM pg_attribute WHERE attrelid = v.oid AND col_description(attrelid, attnum) IS NOT NULL),
-           format('ALTER %s %s OWNER TO %s', kind, name, relowner::regrole),
+           format('ALTER VIEW %s OWNER TO %s', name, relowner::regrole),
            -- Default privileges must not let in anyone who was kept out.
            (SELECT string_agg(DISTINCT format('REVOKE ALL ON %s FROM %s', name, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END), ';')
             FROM pg_default_acl, aclexplode(defaclacl)),

@@ -51,6 +51,26 @@ func (r Rules) After(earlier Rules) Rules {
 	return r
 }
 
+// Opens lists the paths that earlier hid and these rules do not.
+func (r Rules) Opens(earlier Rules) []string {
+	hidden := slices.Concat(r.Drop, r.Hash)
+	return slices.DeleteFunc(slices.Concat(earlier.Drop, earlier.Hash), func(path string) bool {
+		return slices.ContainsFunc(hidden, func(outer string) bool { return strings.HasPrefix(path+".", outer+".") })
+	})
+}
+
+// Flags spells the rules as a command line does.
+func (r Rules) Flags() string {
+	var flags []string
+	for _, path := range r.Drop {
+		flags = append(flags, "--drop", path)
+	}
+	for _, path := range r.Hash {
+		flags = append(flags, "--hash", path)
+	}
+	return strings.Join(flags, " ")
+}
+
 // Stream is the scope of a stream's records.
 func (r Rules) Stream(name string) Scope {
 	root := &node{}

@@ -73,13 +73,13 @@ func wordsOf(key string) []string {
 func (t *Table) Items(record []byte) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		given := itemIDs{}
-		for age, reply := range replies(record) {
+		for _, reply := range replies(record) {
 			for key, array := range arrays(reply) {
 				if key != t.Array {
 					continue
 				}
 				for item := range objects(array) {
-					if id, fresh := given.claim(item, age > 0); fresh && !yield(id, item) {
+					if id, fresh := given.claim(item); fresh && !yield(id, item) {
 						return
 					}
 				}
@@ -94,9 +94,9 @@ type itemIDs map[string]struct {
 	times int
 }
 
-func (given itemIDs) claim(item []byte, earlier bool) (id string, fresh bool) {
+func (given itemIDs) claim(item []byte) (id string, fresh bool) {
 	id, own := itemID(item)
-	if before, ok := given[id]; ok && own && (earlier || bytes.Equal(before.first, item)) {
+	if before, ok := given[id]; ok && own && bytes.Equal(before.first, item) {
 		return id, false
 	}
 	// Two items that share an id, or have none and read the same, are still two.

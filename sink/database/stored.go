@@ -1,0 +1,106 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"odysync/api/ody"
+	"odysync/checkpoint"
+	"odysync/sink"
+	"odysync/sink/redact"
+	"odysync/sink/table"
+)
+
+type storedRow struct {
+	ID           string       `db:"id"`
+	Conversation string       `db:"conversation_id"`
+	Raw          []byte       `db:"raw"`
+	DeletedAt    sql.NullTime `db:"_deleted_at"`
+}
+
+// rewriteFromRaw brings new rules and new columns to rows that the state does not hold.
+func rewriteFromRaw(ctx context.Context, conn Conn, p *sink.Publication, t *table.Table) error {
+	var earlier redact.Rules
+	if p.Last != nil {
+		earlier = p.Last.Redaction
+	}
+	redactor, keys := sink.Scope(p.Manifest.Redaction.After(earlier), t).Redactor(), len(t.Keys())
+	var last *storedRow
+	for {
+		page, err := readRows(ctx, conn, t, last)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		_, err = conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
+			for _, row := range page {
+				key := []string{row.ID, row.Conversation}[:keys]
+				if err := visit(table.Row{Key: key, JSON: redactor.Apply(row.Raw), DeletedAt: row.DeletedAt.Time}); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		last = &page[len(page)-1]
+	}
+}
+
+// readRows reads the next few rows in the order of the primary key.
+func readRows(ctx context.Context, conn Conn, t *table.Table, after *storedRow) (page []storedRow, err error) {
+	key, where := PrimaryKey(t), ""
+	var args []any
+	if after != nil {
+		args = []any{after.ID, after.Conversation}[:len(t.Keys())]
+		slices.Reverse(args)
+		where = fmt.Sprintf("WHERE (%s) > (%s)", key, strings.Join([]string{"$1", "$2"}[:len(args)], ", "))
+	}
+	err = conn.SelectContext(ctx, &page, fmt.Sprintf("SELECT %s, CAST(_raw AS TEXT) AS raw, _deleted_at FROM %s %s ORDER BY %s LIMIT 500",
+		key, conn.Table(t.Name), where, key), args...)
+	return page, err
+}
+
+// keepInheritedThreads copies each row that is about to be replaced by a thread
+// which lacks some of its items: the row may be all that is left of them.
+func keepInheritedThreads(ctx context.Context, conn Conn, p *sink.Publication, t *table.Table) error {
+	kept, suffix := 0, "#"+p.Manifest.Run
+	err := p.Arrivals(ctx, t.Stream, func(r checkpoint.Record) error {
+		var stored [][]byte
+		err := conn.SelectContext(ctx, &stored, "SELECT CAST(_raw AS TEXT) FROM "+conn.Table(t.Name)+" WHERE id = $1", r.ID)
+		if err != nil || len(stored) == 0 || !losesItems(stored[0], r.JSON) {
+			return err
+		}
+		kept++
+		_, err = conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
+			return visit(table.Row{Key: []string{r.ID + suffix}, JSON: stored[0], DeletedAt: p.Manifest.PublishedAt})
+		})
+		return err
+	})
+	if kept > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s: inherited rows with items that this state lacks, kept as <id>%s: %d", t.Name, suffix, kept))
+	}
+	return err
+}
+
+func losesItems(stored, replacement []byte) bool {
+	lost := replies(stored)
+	for _, reply := range replies(replacement) {
+		lost = []gjson.Result{gjson.ParseBytes(ody.Thread{JSON: []byte(reply.Raw)}.Lost(lost...))}
+	}
+	return lost[0].Exists()
+}
+
+// replies gives the two parts of a threads record in one spelling, since
+// PostgreSQL has its own, and an item without an id is known by its JSON.
+func replies(record []byte) []gjson.Result {
+	value := jsontext.Value(record).Clone()
+	_ = value.Format(jsontext.ReorderRawObjects(true)) // left as it is, it can only keep a row too many
+	return gjson.GetManyBytes(value, "thread", "earlier")
+}
