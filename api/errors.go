@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // The kinds of failure that callers tell apart, with errors.Is.
@@ -29,6 +32,7 @@ type Error struct {
 	Message   string
 	RequestID string
 	Remedy    string
+	Alone     bool // it looks like a refusal or an outage, but says nothing of other requests
 
 	what    string
 	kind    error
@@ -58,6 +62,13 @@ func StatusOf(err error) int {
 	return 0
 }
 
+// Declined reports whether a status proves that its request had no effect. A proxy
+// answers 408 or 499 when it has stopped waiting, and the API may have gone on.
+func Declined(status int) bool {
+	const clientClosedRequest = 499
+	return status/100 == 4 && status != http.StatusRequestTimeout && status != clientClosedRequest
+}
+
 func (e *Error) classify(retried bool) {
 	e.retried = retried || e.Status == http.StatusTooManyRequests
 	switch status := e.Status; {
@@ -65,7 +76,7 @@ func (e *Error) classify(retried bool) {
 		e.what, e.kind = "refused the key", ErrRefused
 	case status == http.StatusPaymentRequired, status == http.StatusForbidden, status == http.StatusConflict:
 		e.what, e.kind = "refused the request", ErrRefused
-	case status >= http.StatusInternalServerError, e.retried:
+	case status >= http.StatusBadRequest && !Declined(status), e.retried:
 		e.what, e.kind, e.Remedy = "failed", ErrUnavailable, "run again later"
 	case status >= http.StatusBadRequest:
 		e.what = "rejected the request"
@@ -77,11 +88,57 @@ func (e *Error) classify(retried bool) {
 // scrub cleans what the server wrote, which may echo what we sent.
 func (e *Error) scrub(secrets []string) {
 	for _, text := range []*string{&e.Code, &e.Message, &e.RequestID} {
-		for _, secret := range secrets {
-			if secret != "" {
-				*text = strings.ReplaceAll(*text, secret, "[hidden]")
+		*text = fmt.Sprintf("%.300s", strings.Join(strings.Fields(Hide(*text, secrets...)), " "))
+	}
+}
+
+// TellingLength is how many characters it takes for a text not to turn up inside another by chance.
+const TellingLength = 6
+
+// Hide replaces each secret in text, whatever its case, accents, spacing and
+// punctuation. One that is too short to be telling is hidden only as a whole word.
+func Hide(text string, secrets ...string) string {
+	for _, secret := range secrets {
+		wanted, _ := fold(secret)
+		folded, spans := fold(text)
+		var hidden strings.Builder
+		copied := 0
+		for at := 0; wanted != ""; at++ {
+			skipped := strings.Index(folded[at:], wanted)
+			if skipped < 0 {
+				break
+			}
+			at += skipped
+			last := at + len(wanted) - 1
+			start, end := spans[at].start, spans[last].end
+			inWord := at > 0 && spans[at-1].end == start || last+1 < len(spans) && spans[last+1].start == end
+			if start >= copied && (len(wanted) >= TellingLength || !inWord) {
+				hidden.WriteString(text[copied:start] + "[hidden]")
+				copied = end
 			}
 		}
-		*text = fmt.Sprintf("%.300s", strings.Join(strings.Fields(*text), " "))
+		text = hidden.String() + text[copied:]
 	}
+	return text
+}
+
+type span struct{ start, end int }
+
+// fold keeps a text's bare letters and digits, and tells where each of their bytes came from.
+func fold(text string) (string, []span) {
+	var folded strings.Builder
+	spans := make([]span, 0, len(text))
+	for start := 0; start < len(text); {
+		end := start + norm.NFKD.NextBoundaryInString(text[start:], true)
+		for _, r := range norm.NFKD.String(text[start:end]) {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				size, _ := folded.WriteRune(unicode.ToLower(r))
+				for range size {
+					spans = append(spans, span{start, end})
+				}
+			}
+		}
+		start = end
+	}
+	return folded.String(), spans
 }

@@ -17,7 +17,7 @@ const (
 	New       Verdict = "new"       // not in the ledger, or pending or rejected there
 	Retry     Verdict = "retry"     // unknown, and safe to try again
 	Resend    Verdict = "resend"    // undecided, until the user chose this
-	Skip      Verdict = "skip"      // likewise
+	Skip      Verdict = "skip"      // unknown, and the user chose to give it up
 	Undecided Verdict = "undecided" // unknown, and not safe to try again
 	Settled   Verdict = "settled"   // done or skipped before
 	Conflict  Verdict = "conflict"  // frozen in the ledger with other content, or under another batch
@@ -53,7 +53,7 @@ type Plan struct {
 	conn     *sqlx.Conn // the temporary table lives and dies with it
 	ledger   Ledger
 	ledgerID int64 // 0 until the ledger exists
-	batch    string
+	rules    PlanRules
 	staged   []any
 }
 
@@ -134,8 +134,7 @@ const (
 		UPDATE plan SET verdict = CASE
 			WHEN s.content != plan.content OR s.batch != :batch THEN 'conflict'
 			WHEN s.outcome != 'unknown' THEN 'settled'
-			WHEN s.doubt = 'key taken' OR s.first_at < :retries_since THEN :undecided
-			WHEN s.doubt = 'retry refused' AND :undecided = 'skip' THEN 'skip'
+			WHEN s.doubt = 'key taken' OR s.first_at < :retries_since OR :undecided = 'skip' THEN :undecided
 			ELSE 'retry' END
 		FROM submissions AS s
 		WHERE verdict = 'new' AND s.ledger = :ledger AND s.key = plan.key AND s.outcome IN ('done', 'unknown', 'skipped')`
@@ -154,7 +153,7 @@ const (
 
 // Judge gives every row its verdict, after the last Add.
 func (p *Plan) Judge(ctx context.Context, rules PlanRules) error {
-	p.batch = rules.Batch
+	p.rules = rules
 	steps := []string{judgeTwins, judgeFrozen}
 	if !rules.AllowRepeats {
 		steps = append(steps, judgeRepeats, judgeRepeatsInFile)
@@ -185,9 +184,10 @@ func (p *Plan) UnderOtherAccounts(ctx context.Context, account string) (count in
 	return count, p.state.explain(err)
 }
 
-// Admit commits to the plan: its new rows become pending, in place of those that
-// the batch's last run left, its Skip rows are skipped, and the accounts under
-// which its rows were submitted are taken to be this one.
+// Admit commits to the plan. Its new rows become pending, in place of those that
+// the batch's last run left; a rejection stands until its row is edited or tried
+// again. Under Skip, its unknown rows are skipped, edited or not. The accounts
+// under which its rows were submitted are taken to be this one.
 func (p *Plan) Admit(ctx context.Context, account string) error {
 	err := p.exec(ctx, `INSERT OR IGNORE INTO ledgers (vendor, origin, mode) VALUES (?, ?, ?)`, p.ledger.Vendor, p.ledger.Origin, p.ledger.Mode)
 	if err == nil {
@@ -201,11 +201,13 @@ func (p *Plan) Admit(ctx context.Context, account string) error {
 		BEGIN IMMEDIATE;
 		DELETE FROM submissions WHERE ledger = :ledger AND batch = :batch AND outcome = 'pending';
 		INSERT OR REPLACE INTO submissions (ledger, key, batch, content, subject)
-			SELECT :ledger, key, :batch, content, subject FROM plan WHERE verdict = 'new' ORDER BY key;
-		UPDATE submissions SET outcome = 'skipped' WHERE ledger = :ledger AND key IN (SELECT key FROM plan WHERE verdict = 'skip');
+			SELECT :ledger, key, :batch, content, subject FROM plan WHERE verdict = 'new' AND NOT EXISTS (
+				SELECT 1 FROM submissions AS s WHERE (s.ledger, s.key, s.batch, s.content, s.outcome) = (:ledger, plan.key, :batch, plan.content, 'rejected'))
+			ORDER BY key;
+		UPDATE submissions SET outcome = 'skipped' WHERE :undecided = 'skip' AND ledger = :ledger AND outcome = 'unknown' AND key IN (SELECT key FROM plan);
 		DELETE FROM submission_bodies WHERE (SELECT outcome FROM submissions WHERE id = submission) = 'skipped';
 		UPDATE submissions SET account = :account WHERE ledger = :ledger AND account IN (SELECT s.account`+otherAccounts+`);
-		COMMIT`, sql.Named("ledger", p.ledgerID), sql.Named("batch", p.batch), sql.Named("account", account))
+		COMMIT`, sql.Named("ledger", p.ledgerID), sql.Named("batch", p.rules.Batch), sql.Named("undecided", p.rules.Undecided), sql.Named("account", account))
 	if err != nil {
 		_ = p.exec(ctx, `ROLLBACK`) // SQLite may have rolled back already
 	}

@@ -32,8 +32,9 @@ type CheckResult struct {
 // RecordPoll stores what a poll said of entry, unless a webhook has brought news since entry was read.
 func (s *State) RecordPoll(ctx context.Context, entry Submission, r CheckResult) error {
 	return s.exec(ctx, `
-		UPDATE submissions SET status = ?, reason_code = ?, stage = ?, attempt = ?, status_at = max(status_at, ?), polled_at = ?
-		WHERE id = ? AND status_at = ? AND stage < ?`,
+		UPDATE submissions SET status = ?1, reason_code = iif(?2 = '' AND (status, attempt) = (?1, ?4), reason_code, ?2),
+			stage = ?3, attempt = ?4, status_at = max(status_at, ?5), polled_at = ?6
+		WHERE id = ?7 AND status_at = ?8 AND stage < ?9`,
 		r.Status, r.ReasonCode, r.Stage, r.Attempt, r.StatusAt, time.Now().UnixMilli(), entry.ID, entry.StatusAt, CheckEnded)
 }
 
@@ -59,13 +60,17 @@ func (s *State) RecordWebhook(ctx context.Context, delivery, vendorID string, r 
 }
 
 // applyWebhooks gives a check the newest of its events, whatever order they came in.
+// An event with no reason code leaves the one given for the same status and attempt.
 func applyWebhooks(tx *sqlx.Tx, vendorID string) error {
 	_, err := tx.Exec(`
 		UPDATE submissions AS s
-		SET status = w.status, reason_code = w.reason_code, stage = w.stage, attempt = w.attempt, status_at = w.status_at
+		SET status = w.status, stage = w.stage, attempt = w.attempt, status_at = w.status_at, reason_code = ifnull(
+			(SELECT e.reason_code FROM webhooks AS e WHERE (e.vendor_id, e.status, e.attempt) = (?1, w.status, w.attempt) AND e.reason_code != ''
+			 ORDER BY e.status_at DESC, e.reason_code DESC),
+			iif((s.status, s.attempt) = (w.status, w.attempt), s.reason_code, ''))
 		FROM (SELECT * FROM webhooks WHERE vendor_id = ?1 AND status != ''
-		      ORDER BY status_at DESC, attempt DESC, stage DESC, reason_code DESC LIMIT 1) AS w
+		      ORDER BY status_at DESC, attempt DESC, stage DESC, reason_code DESC, status LIMIT 1) AS w
 		WHERE s.vendor_id = ?1 AND s.status != ''
-		  AND (w.status_at, w.attempt, w.stage, w.reason_code) > (s.status_at, s.attempt, s.stage, s.reason_code)`, vendorID)
+		  AND (w.status_at, w.attempt, w.stage) >= (s.status_at, s.attempt, s.stage)`, vendorID)
 	return err
 }

@@ -63,3 +63,39 @@ func TestSettledBodiesAreErasedFromAmongUnsettledOnes(t *testing.T) {
 		t.Errorf("%d bodies are kept, want %d", len(found), len(unsettled))
 	}
 }
+
+func TestAReasonCodeLastsAsLongAsItsStatusAndAttempt(t *testing.T) {
+	ctx := t.Context()
+	declined := func(code string, attempt int, at int64) CheckResult {
+		return CheckResult{Status: "declined", ReasonCode: code, Stage: CheckEnded, Attempt: attempt, StatusAt: at}
+	}
+	for name, c := range map[string]struct {
+		polled CheckResult
+		events []CheckResult
+		want   string
+	}{
+		"in order":       {events: []CheckResult{declined("blurry", 0, 1), declined("", 0, 2)}, want: "blurry"},
+		"out of order":   {events: []CheckResult{declined("", 0, 3), declined("blurry", 0, 1), declined("expired", 0, 2)}, want: "expired"},
+		"after a poll":   {declined("blurry", 0, 1), []CheckResult{declined("", 0, 2)}, "blurry"},
+		"another try":    {declined("blurry", 0, 1), []CheckResult{declined("", 1, 2)}, ""},
+		"another status": {declined("blurry", 0, 1), []CheckResult{{Status: "approved", Stage: CheckEnded, StatusAt: 2}}, ""},
+	} {
+		state, err := Open(ctx, filepath.Join(t.TempDir(), "state.db"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		state.writer.MustExec(`INSERT INTO ledgers VALUES (1, '', '', '');
+			INSERT INTO submissions (id, ledger, key, batch, content, subject, vendor_id, status) VALUES (1, 1, '', '', x'', x'', 'v', 'pending')`)
+		if c.polled.Status != "" {
+			err = state.RecordPoll(ctx, Submission{ID: 1}, c.polled)
+		}
+		for i, event := range c.events {
+			_, failed := state.RecordWebhook(ctx, fmt.Sprint(i), "v", event)
+			err = cmp.Or(err, failed)
+		}
+		var got string
+		if err = cmp.Or(err, state.get(ctx, &got, `SELECT reason_code FROM submissions`), state.Close()); err != nil || got != c.want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}

@@ -143,6 +143,55 @@ func TestSendLeavesAnOldUnknownRowToAPerson(t *testing.T) {
 	}
 }
 
+func TestSkipAttemptsNoUnknownRow(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		w.loseReply()
+		w.saveTexts(2)
+		w.sendList(0, "--unknown", "skip")
+		w.wantRequests(sandbox.Send, 1, 1)
+		w.wantReported("outcome", "skipped", "done")
+	})
+}
+
+func TestAProxyThatStoppedWaitingProvesNothing(t *testing.T) {
+	for _, status := range []int{408, 499} {
+		inWorld(t, sandbox.Options{}, func(w *world) {
+			w.saveTexts(1)
+			w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+				next.ServeHTTP(httptest.NewRecorder(), r)
+				out.WriteHeader(status)
+			})
+			w.sendList(75)
+			w.wantReported("outcome", "unknown")
+			w.Intercept(nil)
+			time.Sleep(25 * time.Hour)
+			w.sendList(4)
+			w.wantDeliveries(1)
+		})
+	}
+}
+
+func TestARejectionStandsUntilItsRowIsEditedOrTriedAgain(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		w.saveTexts(3)
+		w.answerWith(400, "{}")
+		w.sendList(4)
+		ids, details := w.reported("request_id"), w.reported("detail")
+		w.answerWith(402, "{}")
+		w.sendList(3, "--concurrency", "1")
+		w.wantReported("outcome", "pending", "rejected", "rejected")
+
+		w.Intercept(nil)
+		w.saveList("to,body", "+15125550000,Text 0", "+15125550001,Text 1", "+15125550002,Edited")
+		w.sendList(4, "--limit", "1")
+		w.wantReported("outcome", "done", "rejected", "pending")
+		w.wantReported("detail", "", details[1], "")
+		w.wantReported("request_id", w.reported("request_id")[0], ids[1], "")
+		w.sendList(0)
+		w.wantDeliveries(3)
+	})
+}
+
 func TestSendKeepsThe23HourRuleInsideARun(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		w.saveTexts(1)

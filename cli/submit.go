@@ -140,8 +140,11 @@ func (a *app) carryOut(ctx context.Context, s *submission, planned outbox.Tally)
 		return err
 	}
 	hide := a.display.show(s.client, a.log)
-	if err = s.Run(ctx); errors.Is(err, outbox.ErrNoResult) {
-		err = withExit(exitAttention, err)
+	for _, part := range parts(s.Run(ctx)) {
+		if errors.Is(part, outbox.ErrNoResult) {
+			part = withExit(exitAttention, part)
+		}
+		err = errors.Join(err, part)
 	}
 	hide()
 	return errors.Join(err, a.writeReport(ctx, s, report), a.sumUp(ctx, s))

@@ -9,13 +9,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"odysync/checkpoint"
+	csvsink "odysync/sink/csv"
 	"odysync/sync/outbox"
 )
 
@@ -159,7 +159,9 @@ func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) erro
 		}
 		cells := slices.Concat([]string{strconv.Itoa(row.Row), outbox.Outcome(row.Verdict, row.Outcome)}, s.kind.Cells(row), []string{row.VendorID, row.RequestID, row.Detail})
 		for i, cell := range cells {
-			cells[i] = inert(cell)
+			if csvsink.IsFormula([]byte(cell)) {
+				cells[i] = "'" + cell
+			}
 		}
 		if err := report.Write(cells); err != nil {
 			return err
@@ -167,14 +169,4 @@ func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) erro
 	}
 	report.Flush()
 	return report.Error()
-}
-
-// formula is what a spreadsheet would evaluate. A phone number in E.164 form is not.
-var formula = regexp.MustCompile(`^([=@＝＋－＠]|[+-]\d*\D)`)
-
-func inert(cell string) string {
-	if formula.MatchString(cell) {
-		return "'" + cell
-	}
-	return cell
 }

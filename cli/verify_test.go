@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -161,20 +162,114 @@ func TestTodensRefusals(t *testing.T) {
 }
 
 func TestAFailingPollDoesNotHideTheOthers(t *testing.T) {
-	for status, exit := range map[int]int{404: 4, 500: 75} {
+	for status, exit := range map[int]int{400: 4, 403: 4, 404: 4, 500: 75, 503: 75} {
 		atToden(t, sandbox.TodenOptions{}, func(w *world) {
 			w.saveChecks(2)
 			w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
 				if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID) {
 					out.WriteHeader(status)
+					_, _ = fmt.Fprint(out, `{"error":"Forbidden"}`)
 					return
 				}
 				next.ServeHTTP(out, r)
 			})
 			w.verifyList(exit, "--wait", "--concurrency", "1")
 			w.wantReported("status", "processing", "approved")
+			if status == 403 && strings.Contains(w.output, "new requestId") {
+				w.t.Errorf("advised a second charge:\n%s", w.output)
+			}
 		})
 	}
+}
+
+func TestPaidResultsAreCollectedThoughNewChecksFail(t *testing.T) {
+	for status, exit := range map[int]int{402: 3, 503: 75} {
+		atToden(t, sandbox.TodenOptions{}, func(w *world) {
+			w.saveChecks(3)
+			w.verifyList(0, "--limit", "2", "--concurrency", "1")
+			time.Sleep(time.Hour)
+			w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+				switch {
+				case r.Method == http.MethodPost:
+					out.WriteHeader(status)
+				case strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID):
+					out.WriteHeader(http.StatusNotFound)
+				default:
+					next.ServeHTTP(out, r)
+				}
+			})
+			w.verifyList(exit)
+			w.wantReported("status", "processing", "approved", "")
+		})
+	}
+}
+
+func TestACheckIsBilledOnceHoweverItIsSpelled(t *testing.T) {
+	for _, spellings := range [][]string{
+		{"bvn,22345678901,1001", "bvn,22345678901.0,1001.0", "bvn,22345678901,'1001", `bvn,22345678901,="1001"`},
+		{"phone-number,08012345678,u", "phone-number,2348012345678,u", "phone-number,+234 (0) 801 234 5678,u", "phone-number,002348012345678,u"},
+		{"vnin,AB012345678910YZ,u", "vnin,ab-0123-4567-8910-yz,u"},
+	} {
+		atToden(t, sandbox.TodenOptions{}, func(w *world) {
+			for _, spelling := range spellings {
+				w.saveList(checkColumns, "NG,"+spelling)
+				w.verifyList(0)
+				w.verifyList(4, "--batch", "june")
+				w.wantCharges(1)
+			}
+		})
+	}
+}
+
+func TestAPhoneNumberIsHiddenInItsOtherForms(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveList(checkColumns+",metadata.phone", "NG,phone-number,2348099945678,u,0809 994 5678")
+		w.verifyList(0, "--dry-run")
+		w.wantSaid(`"phone":"***********78"`)
+		w.saveList(checkColumns+",requestId", "NG,phone-number,2348099945678,u,kyc-08099945678")
+		w.verifyList(2)
+		w.wantSaid("requestId holds the ID number")
+	})
+}
+
+func (w *world) wantNotInState(texts ...string) {
+	w.t.Helper()
+	state, err := os.ReadFile("odysync.db")
+	for _, text := range texts {
+		if err != nil || strings.Contains(string(state), text) {
+			w.t.Errorf("the state holds %q, or cannot be read: %v", text, err)
+		}
+	}
+}
+
+func TestTodensErrorsRepeatNothingOfThePerson(t *testing.T) {
+	for said, shown := range map[string]string{
+		"BVN 223-4567-8901 is invalid":                   "BVN [hidden] is invalid",
+		"AL OKONKWO, born 1990/04/03, is not valid":      "[hidden] [hidden], born [hidden], is not valid",
+		"user-77 has the address al.okonkwo@example.com": "[hidden] has the address [hidden]",
+		`bad body {"lastName": "Ok\u00f3nkwo"}`:          "bad body [hidden]",
+	} {
+		atToden(t, sandbox.TodenOptions{}, func(w *world) {
+			w.saveList(checkColumns+",firstName,lastName,dob,metadata.mail,metadata.note", "NG,bvn,22345678901,user-77,Al,Okónkwo,1990-04-03,al.okonkwo@example.com,forbidden")
+			w.answerWith(403, fmt.Sprintf(`{"error":"Forbidden","message":%q}`, said))
+			w.verifyList(4)
+			w.wantSaid("): " + shown + ": another organisation")
+			w.wantNotInState("4567", "nkwo", "NKWO", "1990")
+		})
+	}
+}
+
+func TestSkipSettlesAndErasesEveryUnknownCheck(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveList(checkColumns, "NG,bvn,22345678901,same", "NG,bvn,22345678902,edited")
+		w.answerWith(500, "{}")
+		w.verifyList(4)
+		w.saveList(checkColumns, "NG,bvn,22345678901,same", "NG,bvn,22345678903,edited")
+		w.verifyList(4, "--unknown", "skip")
+		w.wantRequests(sandbox.Verify, 0, 0)
+		w.wantReported("outcome", "skipped", "conflict")
+		w.wantNotInState("2234567890")
+	})
 }
 
 func TestBadChecksAreNamedWithoutTheirNumbers(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package toden knows Toden's routes, envelopes, webhooks and retry policy.
 //
-// Its rule: no ID number, and no free text that could hold one, comes back out of it.
+// Its rule: what a check says of a person does not come back out of it, even in an error.
 package toden
 
 import (
@@ -66,17 +66,15 @@ var (
 	}
 )
 
+// echo is a quoted request, in which escapes may disguise a name.
+var echo = regexp.MustCompile(`(?s)\{.*`)
+
 func describe(e *api.Error, body []byte) {
 	var envelope struct{ Error, Message string }
 	_ = json.Unmarshal(body, &envelope) // a proxy's HTML leaves only the status
-	e.Code, e.Message = envelope.Error, envelope.Message
+	e.Code, e.Message = echo.ReplaceAllString(envelope.Error, "[hidden]"), echo.ReplaceAllString(envelope.Message, "[hidden]")
 	e.Remedy = cmp.Or(remediesByStatus[e.Status], remediesByCode[e.Code], e.Remedy)
-}
-
-// ConcernsOneCheck reports whether a failure, though it looks like a refusal or
-// an outage, says nothing of the other checks.
-func ConcernsOneCheck(e *api.Error) bool {
-	return e.Status == http.StatusInternalServerError ||
+	e.Alone = e.Status == http.StatusInternalServerError ||
 		e.Status == http.StatusForbidden && (e.Code == foreignRequestID || e.Code == typeNotAllowed)
 }
 
@@ -97,6 +95,20 @@ type UserData struct {
 	DateOfBirth string `json:"dateOfBirth,omitempty"`
 }
 
+// secrets are what the check says of a person.
+func (c Check) secrets() []string {
+	secrets := append(Spellings(c.IDNumber), c.ExternalUserID, c.UserData.DateOfBirth)
+	for name, value := range c.Metadata {
+		if name != "requestId" {
+			secrets = append(secrets, value)
+		}
+	}
+	secrets = append(secrets, strings.Fields(c.UserData.FirstName+" "+c.UserData.LastName)...)
+	// A short one, hidden first, would break up a longer one that holds it.
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return secrets
+}
+
 // Verify posts r.Body, a Check, with r's hooks. It also returns the request's id.
 func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, string, error) {
 	var check Check
@@ -104,7 +116,7 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, strin
 		return Verification{}, "", err
 	}
 	r.Method, r.Path = http.MethodPost, "/api/kyc/verify"
-	r.Secrets = Spellings(check.IDNumber)
+	r.Secrets = check.secrets()
 	var v Verification
 	r.Accept = func(reply *api.Reply) error {
 		if v = readVerification(reply.Body); v.ID == "" {
@@ -120,23 +132,29 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, strin
 	return v, reply.RequestID, nil
 }
 
-// Significant is the part of an ID number that every spelling of it shares.
+var (
+	punctuation = regexp.MustCompile(`[^\pL\pN+]`)
+	// Without its +, only the length tells Nigeria's country code from the start of an 11-digit number.
+	nigerianPhone = regexp.MustCompile(`^(?:\+234(\d+)|(?:00)?234(0?\d{10}))$`)
+)
+
+// Significant is the part of an ID number that every spelling of it shares. Ledgers hold fingerprints of it.
 func Significant(idNumber string) string {
-	return cmp.Or(strings.TrimLeft(strings.TrimPrefix(idNumber, "+234"), "0"), idNumber)
+	bare := strings.ToUpper(punctuation.ReplaceAllString(idNumber, ""))
+	return cmp.Or(strings.TrimLeft(nigerianPhone.ReplaceAllString(bare, "$1$2"), "0"), idNumber)
 }
 
-// Spellings are the forms in which an ID number may turn up in other text.
+// Spellings are what api.Hide needs to find an ID number in other text.
 func Spellings(idNumber string) []string {
-	const telling = 6 // a shorter run turns up by chance
-	spellings := []string{idNumber, strings.ToUpper(idNumber), strings.ToLower(idNumber), Significant(idNumber)}
-	return slices.DeleteFunc(slices.Compact(spellings), func(spelling string) bool { return len(spelling) < telling })
+	spellings := slices.Compact([]string{idNumber, Significant(idNumber)})
+	return slices.DeleteFunc(spellings, func(spelling string) bool { return len(spelling) < api.TellingLength })
 }
 
 // Status asks where a check stands.
-func (c *Client) Status(ctx context.Context, id, idNumber string) (Verification, error) {
+func (c *Client) Status(ctx context.Context, id string, check Check) (Verification, error) {
 	var v Verification
 	reply, err := c.Do(ctx, api.Request{
-		Path: "/api/kyc/status/" + url.PathEscape(id), Secrets: Spellings(idNumber),
+		Path: "/api/kyc/status/" + url.PathEscape(id), Secrets: check.secrets(),
 		Accept: func(reply *api.Reply) error {
 			if v = readVerification(reply.Body); v.Status == "" {
 				return errors.New("it has no status")
@@ -144,6 +162,9 @@ func (c *Client) Status(ctx context.Context, id, idNumber string) (Verification,
 			return nil
 		},
 	})
+	if failure, ok := errors.AsType[*api.Error](err); ok && failure.Alone && api.Declined(failure.Status) {
+		failure.Remedy = "ask Toden about check " + id + "; submitting it again would be a second charge"
+	}
 	if err != nil || v.Running() || v.Ended() && !v.At.IsZero() {
 		return v, err
 	}

@@ -36,14 +36,13 @@ func Checks(client *toden.Client, dateOrder rows.DateOrder) Kind {
 				"userData.dateOfBirth": "dateOfBirth", "dob": "dateOfBirth", "birth date": "dateOfBirth",
 			},
 		},
-		keyColumn:  "requestId",
-		retryFor:   forever,
-		repeatFor:  forever,
-		repeatIs:   "user, country, ID type and number",
-		sensitive:  true,
-		concernOne: toden.ConcernsOneCheck,
-		limit:      toden.DefaultLimit,
-		window:     toden.LimitWindow,
+		keyColumn: "requestId",
+		retryFor:  forever,
+		repeatFor: forever,
+		repeatIs:  "user, country, ID type and number",
+		sensitive: true,
+		limit:     toden.DefaultLimit,
+		window:    toden.LimitWindow,
 	}}
 }
 
@@ -93,7 +92,7 @@ func (c *checks) read(row rows.Row) (check toden.Check, err error) {
 		{"country", &check.Country, readCountry},
 		{"idType", &check.IDType, readIDType},
 		{"idNumber", &check.IDNumber, func(cell string) (string, error) { return readIDNumber(cell, check.Country, check.IDType) }},
-		{"externalUserId", &check.ExternalUserID, rows.Identifier},
+		{"externalUserId", &check.ExternalUserID, readUserID},
 		{"dateOfBirth", &check.UserData.DateOfBirth, func(cell string) (string, error) { return rows.BirthDate(cell, c.dateOrder) }},
 	} {
 		if cell := row.Cells[field.column]; cell != "" {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/language"
 
+	"odysync/api"
 	"odysync/api/toden"
 	"odysync/sync/outbox/rows"
 )
@@ -42,6 +43,15 @@ func readIDType(cell string) (string, error) {
 		return name, nil // Toden adds types
 	}
 	return "", errors.New("is not an ID type: use one such as bvn, nin, tax-id, vnin, phone-number or nin-phone")
+}
+
+// readUserID takes an id that is a number as the number, however it was saved, and any other as it is.
+func readUserID(cell string) (string, error) {
+	number, err := rows.Digits(cell)
+	if number == "" || strings.Trim(number, "0123456789") != "" {
+		return cell, err
+	}
+	return number, nil
 }
 
 func readIDNumber(cell, country, idType string) (string, error) {
@@ -83,10 +93,8 @@ func maskID(number string) string {
 
 // hideID masks a text that holds the number, however it is spaced.
 func hideID(text, number string) string {
-	for _, spelling := range toden.Spellings(number) {
-		if strings.Contains(rows.Fold(text), rows.Fold(spelling)) {
-			return maskID(number)
-		}
+	if text != "" && api.Hide(text, toden.Spellings(number)...) != text {
+		return maskID(number)
 	}
 	return text
 }

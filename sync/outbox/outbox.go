@@ -44,11 +44,10 @@ type terms struct {
 	layout    rows.Layout
 	keyColumn string
 
-	retryFor   time.Duration // how long after its first attempt an unknown row may be retried
-	repeatFor  time.Duration // how long a submission holds back its like
-	repeatIs   string        // what a repeat has in common, in words
-	sensitive  bool          // settled bodies must leave no trace
-	concernOne func(*api.Error) bool
+	retryFor  time.Duration // how long after its first attempt an unknown row may be retried
+	repeatFor time.Duration // how long a submission holds back its like
+	repeatIs  string        // what a repeat has in common, in words
+	sensitive bool          // settled bodies must leave no trace
 
 	limit  int // the rate limit to expect until the headers tell; 0 if none is known
 	window time.Duration

@@ -87,5 +87,5 @@ func (p *Plan) explain(row checkpoint.PlannedRow) string {
 	case row.Doubt == checkpoint.RetryRefused:
 		return "an earlier attempt may have worked, though its retry was refused; run again, or pass --unknown skip. " + row.Detail
 	}
-	return strings.TrimSpace("no answer was stored; it is safe to run again. " + row.Detail)
+	return strings.TrimSpace("no answer was stored; it is safe to run again, or pass --unknown skip to give it up. " + row.Detail)
 }

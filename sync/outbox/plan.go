@@ -17,7 +17,7 @@ import (
 type Options struct {
 	Batch         string
 	Limit         int                // the most rows to submit; 0 for all
-	Unknown       checkpoint.Verdict // Resend or Skip for rows that cannot be retried; empty leaves them
+	Unknown       checkpoint.Verdict // Resend for rows that cannot be retried, or Skip for every unknown row; may be empty
 	AllowRepeats  bool
 	SameWorkspace bool
 	Wait          bool // until no check is running
@@ -147,9 +147,6 @@ func (p *Plan) ToSubmit(ctx context.Context) iter.Seq2[checkpoint.PlannedRow, er
 	return func(yield func(checkpoint.PlannedRow, error) bool) {
 		count := 0
 		for row, err := range p.rows.Rows(ctx, checkpoint.ToSubmit) {
-			if row.Verdict == checkpoint.Resend && row.Doubt == checkpoint.KeyTaken {
-				row.Resends++ // the old key would only be replayed again
-			}
 			if count++; !yield(row, err) || count == p.Limit {
 				return
 			}

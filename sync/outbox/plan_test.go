@@ -27,6 +27,12 @@ func TestACheckKeepsItsIdentityFromReleaseToRelease(t *testing.T) {
 	}
 }
 
+func TestAnIDNumberThatStartsLikeACountryCodeIsKeptWhole(t *testing.T) {
+	if got := toden.Significant("23412345678"); got != "23412345678" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAnIDNumberIsReadWholeOrRefused(t *testing.T) {
 	property := rapid.Custom(func(t *rapid.T) [2]string {
 		number := rapid.StringMatching(`0{0,2}[1-9][0-9]{10}`).Draw(t, "number")[:11]

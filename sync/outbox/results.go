@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -44,9 +43,10 @@ type collector struct {
 	*Plan
 	client *toden.Client
 
-	mu     sync.Mutex
-	failed map[int]int // by row, for checks whose last poll failed
-	fault  error
+	mu         sync.Mutex
+	failed     map[int]int // by row, for checks whose last poll failed
+	fault      error
+	unanswered int // polls in a row that spent their retries
 }
 
 func (p *Plan) collect(ctx context.Context, client *toden.Client) error {
@@ -97,14 +97,21 @@ func (c *collector) worthPolling(row checkpoint.PlannedRow) bool {
 	return c.failed[row.Row] < pollsThatFail
 }
 
+// poll fails only for what would meet every other check too.
 func (c *collector) poll(ctx context.Context, row checkpoint.PlannedRow, pace *pace) error {
-	v, err := c.client.Status(ctx, row.VendorID, checkOf(row).IDNumber)
-	if status := api.StatusOf(err); err != nil && status != http.StatusNotFound && status != http.StatusInternalServerError {
+	v, err := c.client.Status(ctx, row.VendorID, checkOf(row))
+	failure, answered := errors.AsType[*api.Error](err)
+	if err != nil && (!answered || refusesAll(failure)) {
 		return err
 	}
 	pace.advance()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err == nil || failure.Alone || api.Declined(failure.Status) {
+		c.unanswered = 0
+	} else if c.unanswered++; c.unanswered >= outage {
+		return err
+	}
 	if err != nil {
 		c.failed[row.Row]++
 		c.fault = fmt.Errorf("row %d: %w", row.Row, err)

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"odysync/api"
 	"odysync/checkpoint"
 )
 
@@ -29,8 +31,10 @@ func (p *Plan) Run(ctx context.Context) error {
 	if err == nil {
 		err = p.submitAll(ctx, tally.ToSubmit)
 	}
-	if kind, hasResults := p.Kind.(*checks); hasResults && err == nil {
-		return p.collect(ctx, kind.client)
+	// Checks that are paid for have results, whatever Toden answered to new ones, so long as it takes the key.
+	status := api.StatusOf(err)
+	if kind, hasResults := p.Kind.(*checks); hasResults && (err == nil || status != 0 && status != http.StatusUnauthorized) {
+		return errors.Join(err, p.collect(ctx, kind.client))
 	}
 	return err
 }

@@ -21,6 +21,14 @@ func (p *Plan) tooOldToRetry(entry checkpoint.Submission) bool {
 	return time.Since(time.UnixMilli(entry.FirstAt)) > p.terms.retryFor
 }
 
+// resendsOnceTried counts the new key that a row gets if its old one would only be replayed again.
+func resendsOnceTried(row checkpoint.PlannedRow) int {
+	if row.Verdict == checkpoint.Resend && row.Doubt == checkpoint.KeyTaken {
+		return row.Resends + 1
+	}
+	return row.Resends
+}
+
 // attempts keeps one row's entry in the ledger true through its attempts.
 type attempts struct {
 	*run
@@ -36,10 +44,7 @@ type attempts struct {
 
 // submit takes one row as far as it can go, and reports whether later runs will leave it be.
 func (r *run) submit(ctx context.Context, row checkpoint.PlannedRow) (finished bool) {
-	a := &attempts{run: r, entry: row.Submission, resends: row.Resends, resending: row.Verdict == checkpoint.Resend}
-	if a.resending && a.entry.Doubt == checkpoint.KeyTaken {
-		a.entry.Resends-- // the new key counts only once it has been tried
-	}
+	a := &attempts{run: r, entry: row.Submission, resends: resendsOnceTried(row), resending: row.Verdict == checkpoint.Resend}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { a.asked.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) },
@@ -74,7 +79,7 @@ func (a *attempts) before() error {
 	a.intent = a.entry
 	a.intent.LastAt = time.Now().UnixMilli()
 	if !retrying {
-		a.intent.Outcome, a.intent.Doubt, a.intent.Detail = checkpoint.Unknown, "", ""
+		a.intent.Outcome, a.intent.Doubt, a.intent.RequestID, a.intent.Detail = checkpoint.Unknown, "", "", ""
 		a.intent.FirstAt, a.intent.Resends, a.intent.Account = a.intent.LastAt, a.resends, a.terms.client.Account()
 	}
 	a.connected.Store(false)
@@ -84,7 +89,7 @@ func (a *attempts) before() error {
 // after takes the intent back if this attempt cannot have had an effect. That
 // says nothing of an earlier one: a row that was unknown stays so.
 func (a *attempts) after(status int, _ error) {
-	if status/100 == 4 || status == 0 && a.asked.Load() && !a.connected.Load() {
+	if api.Declined(status) || status == 0 && a.asked.Load() && !a.connected.Load() {
 		a.journal.add(a.entry)
 		return
 	}
@@ -103,17 +108,18 @@ func (a *attempts) accept(answer receipt) {
 }
 
 func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
-	a.entry.RequestID, a.entry.Detail = failure.RequestID, failure.Error()
-	if failure.Status/100 != 4 {
-		a.entry.Detail = failure.Cause() // the remedy is the row's own: see explain
+	if a.entry.Outcome == checkpoint.Rejected {
+		a.entry.Outcome = checkpoint.Pending // this failure takes the old one's place
 	}
-	concernsOne := a.terms.concernOne(failure)
+	a.entry.RequestID, a.entry.Detail = failure.RequestID, failure.Error()
 	switch {
-	case errors.Is(failure, api.ErrRefused) && !concernsOne:
+	case !api.Declined(failure.Status):
+		a.entry.Detail = failure.Cause() // the remedy is the row's own: see explain
+		if !failure.Alone {
+			a.noteFailure(err)
+		}
+	case refusesAll(failure):
 		a.stop(err)
-	case failure.Status/100 != 4 && !concernsOne:
-		a.noteFailure(err)
-	case failure.Status/100 != 4: // unknown until a later run
 	case a.entry.Outcome == checkpoint.Unknown:
 		a.noteFailure(nil)
 		a.entry.Doubt = cmp.Or(a.entry.Doubt, checkpoint.RetryRefused)
@@ -124,3 +130,5 @@ func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 	}
 	return false
 }
+
+func refusesAll(failure *api.Error) bool { return errors.Is(failure, api.ErrRefused) && !failure.Alone }

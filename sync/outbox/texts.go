@@ -30,11 +30,10 @@ func Texts(client *ody.Client, region string) Kind {
 			Required: []string{"to", "body"}, Optional: []string{"key"},
 			Aliases: map[string]string{"Idempotency-Key": "key"},
 		},
-		keyColumn:  "key",
-		retryFor:   ody.KeyLifetime - time.Hour, // the hour is for clocks that differ, and the attempt itself
-		repeatFor:  7 * 24 * time.Hour,
-		repeatIs:   "recipient and body",
-		concernOne: func(*api.Error) bool { return false },
+		keyColumn: "key",
+		retryFor:  ody.KeyLifetime - time.Hour, // the hour is for clocks that differ, and the attempt itself
+		repeatFor: 7 * 24 * time.Hour,
+		repeatIs:  "recipient and body",
 	}}
 }
 
@@ -58,27 +57,27 @@ func (t *texts) prepare(row rows.Row, batch string) (checkpoint.Candidate, error
 }
 
 // idempotencyKey is the row's key, unless something else had taken that and the user chose to resend.
-func idempotencyKey(row checkpoint.PlannedRow) string {
-	if row.Resends == 0 {
+func idempotencyKey(row checkpoint.PlannedRow, resends int) string {
+	if resends == 0 {
 		return row.Key
 	}
-	return derivedKey(row.Key, gjson.GetBytes(row.Body, "to").Str, strconv.Itoa(row.Resends))
+	return derivedKey(row.Key, gjson.GetBytes(row.Body, "to").Str, strconv.Itoa(resends))
 }
 
 func (t *texts) submit(ctx context.Context, row checkpoint.PlannedRow, r api.Request) (receipt, error) {
-	sent, err := t.client.Send(ctx, idempotencyKey(row), r)
+	sent, err := t.client.Send(ctx, idempotencyKey(row, resendsOnceTried(row)), r)
 	return receipt{vendorID: sent.ID, requestID: sent.RequestID, replayed: sent.Replayed}, err
 }
 
 func (t *texts) Headings() []string { return []string{"to", "key"} }
 
 func (t *texts) Cells(row checkpoint.PlannedRow) []string {
-	return []string{row.Lane, idempotencyKey(row)}
+	return []string{row.Lane, idempotencyKey(row, row.Resends)}
 }
 
 func (t *texts) Preview(row checkpoint.PlannedRow) any {
 	return struct {
 		Key string `json:"key"`
 		ody.Message
-	}{idempotencyKey(row), ody.Message{To: row.Lane, Body: gjson.GetBytes(row.Body, "body").Str}}
+	}{idempotencyKey(row, resendsOnceTried(row)), ody.Message{To: row.Lane, Body: gjson.GetBytes(row.Body, "body").Str}}
 }

@@ -13,19 +13,9 @@ import (
 
 var (
 	exponent   = regexp.MustCompile(`^[+-]?\d([.,]\d+[eE]\+?|[eE]\+)\d{1,2}$`)
-	wholeFloat = regexp.MustCompile(`^(\+?\d{7,})[.,]00?$`)
+	wholeFloat = regexp.MustCompile(`^(\+?\d+)[.,]00?$`)
 	bareNumber = regexp.MustCompile(`^[+-]?[\d.,]*\d$`)
 )
-
-// Identifier returns a cell that names something, unless a spreadsheet has
-// rounded it to a form such as 1.41556E+10.
-func Identifier(cell string) (string, error) {
-	if strings.ContainsAny(cell, "eE") && exponent.MatchString(cell) {
-		return "", errors.New("was rounded by a spreadsheet into scientific notation (E+), so digits are lost: " +
-			"format the column as text and fill it again from the source")
-	}
-	return cell, nil
-}
 
 // Key returns a key of the user's own, unless it is a bare number.
 func Key(cell string) (string, error) {
@@ -37,6 +27,7 @@ func Key(cell string) (string, error) {
 
 // Digits undoes what typing, pasting and spreadsheets do to a number that is
 // really text: wide digits, invisible marks, a guarding ' or ="…", a closing ".0".
+// It refuses one that was rounded to a form such as 1.41556E+10.
 func Digits(cell string) (string, error) {
 	cell = strings.Map(func(r rune) rune {
 		switch {
@@ -53,7 +44,11 @@ func Digits(cell string) (string, error) {
 	if strings.HasSuffix(cell, "0") {
 		cell = wholeFloat.ReplaceAllString(cell, "$1")
 	}
-	return Identifier(cell)
+	if strings.ContainsAny(cell, "eE") && exponent.MatchString(cell) {
+		return "", errors.New("was rounded by a spreadsheet into scientific notation (E+), so digits are lost: " +
+			"format the column as text and fill it again from the source")
+	}
+	return cell, nil
 }
 
 // Region returns the two-letter code of a country that has phone numbers.
