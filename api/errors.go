@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -127,10 +128,15 @@ type span struct{ start, end int }
 // fold keeps a text's bare letters and digits, and tells where each of their bytes came from.
 func fold(text string) (string, []span) {
 	var folded strings.Builder
+	folded.Grow(len(text))
 	spans := make([]span, 0, len(text))
 	for start := 0; start < len(text); {
-		end := start + norm.NFKD.NextBoundaryInString(text[start:], true)
-		for _, r := range norm.NFKD.String(text[start:end]) {
+		end, plain := start+1, text[start:start+1]
+		if text[start] >= utf8.RuneSelf {
+			end = start + norm.NFKD.NextBoundaryInString(text[start:], true)
+			plain = norm.NFKD.String(text[start:end])
+		}
+		for _, r := range plain {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) {
 				size, _ := folded.WriteRune(unicode.ToLower(r))
 				for range size {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"odysync/api"
 )
@@ -132,16 +133,21 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, strin
 	return v, reply.RequestID, nil
 }
 
-var (
-	punctuation = regexp.MustCompile(`[^\pL\pN+]`)
-	// Without its +, only the length tells Nigeria's country code from the start of an 11-digit number.
-	nigerianPhone = regexp.MustCompile(`^(?:\+234(\d+)|(?:00)?234(0?\d{10}))$`)
-)
+// Without its +, only the length tells Nigeria's country code from the start of an 11-digit number.
+var nigerianPhone = regexp.MustCompile(`^(?:\+234(\d+)|(?:00)?234(0?\d{10}))$`)
 
 // Significant is the part of an ID number that every spelling of it shares. Ledgers hold fingerprints of it.
 func Significant(idNumber string) string {
-	bare := strings.ToUpper(punctuation.ReplaceAllString(idNumber, ""))
-	return cmp.Or(strings.TrimLeft(nigerianPhone.ReplaceAllString(bare, "$1$2"), "0"), idNumber)
+	bare := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '+' {
+			return unicode.ToUpper(r)
+		}
+		return -1
+	}, idNumber)
+	if national := nigerianPhone.FindStringSubmatch(bare); national != nil {
+		bare = national[1] + national[2]
+	}
+	return cmp.Or(strings.TrimLeft(bare, "0"), idNumber)
 }
 
 // Spellings are what api.Hide needs to find an ID number in other text.

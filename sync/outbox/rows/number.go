@@ -1,10 +1,13 @@
 package rows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/nyaruka/phonenumbers"
@@ -79,7 +82,7 @@ func Phone(cell, region string) (string, error) {
 	if national && region == "" {
 		return "", errors.New("has no country code: start it with +, or name the country with --region, as in --region US")
 	}
-	number, err := phonenumbers.Parse(text, region)
+	number, err := parsePhone(text, region)
 	if national && (err != nil || !phonenumbers.IsValidNumber(number)) {
 		abroad, err := phonenumbers.Parse("+"+strings.TrimPrefix(text, "00"), "")
 		if err == nil && phonenumbers.IsValidNumber(abroad) {
@@ -90,6 +93,36 @@ func Phone(cell, region string) (string, error) {
 		return "", errors.New("has too few or too many digits for its country, or an unknown country code: check it against the source")
 	}
 	return phonenumbers.Format(number, phonenumbers.E164), nil
+}
+
+// trunkPrefixes finds, for each calling code, a national number that does not stand as it is written.
+var trunkPrefixes = sync.OnceValue(func() map[string]*regexp.Regexp {
+	prefixes := map[string]*regexp.Regexp{}
+	regions, _ := phonenumbers.MetadataCollection() // the library has loaded it already
+	for _, region := range regions.GetMetadata() {
+		if code := int(region.GetCountryCode()); phonenumbers.GetRegionCodeForCountryCode(code) == region.GetId() {
+			prefixes[strconv.Itoa(code)] = regexp.MustCompile(`^(?:0|` + cmp.Or(region.GetNationalPrefixForParsing(), "0") + `)`)
+		}
+	}
+	return prefixes
+})
+
+var phoneMarks = strings.NewReplacer(" ", "", "-", "", ".", "", "(", "", ")", "")
+
+// parsePhone is phonenumbers.Parse, which would be half of the time that planning
+// takes, with a short cut for a calling code followed by a plain national number.
+func parsePhone(text, region string) (*phonenumbers.PhoneNumber, error) {
+	digits, international := strings.CutPrefix(text, "+")
+	digits = phoneMarks.Replace(digits)
+	for size := 1; international && size <= 3 && size < len(digits); size++ {
+		if prefix := trunkPrefixes()[digits[:size]]; prefix != nil && !prefix.MatchString(digits[size:]) {
+			code, _ := strconv.ParseInt(digits[:size], 10, 32)
+			if national, err := strconv.ParseUint(digits[size:], 10, 64); err == nil {
+				return &phonenumbers.PhoneNumber{CountryCode: new(int32(code)), NationalNumber: &national}, nil
+			}
+		}
+	}
+	return phonenumbers.Parse(text, region)
 }
 
 func notInPhoneNumber(r rune) bool {

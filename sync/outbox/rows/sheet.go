@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -144,8 +145,15 @@ func (b *workbook) sharedString(index string) (string, error) {
 	if err != nil || i < 0 || i >= len(b.offsets)-1 {
 		return "", damagedWorkbook(errors.New("a cell's text is missing"))
 	}
-	text := make([]byte, b.offsets[i+1]-b.offsets[i])
-	if _, err := b.shared.ReadAt(text, int64(b.offsets[i])); err != nil {
+	start, end := b.offsets[i], b.offsets[i+1]
+	text := make([]byte, end-start)
+	if start < b.aheadAt {
+		_, err = b.shared.ReadAt(text, int64(start))
+	} else if _, err = b.ahead.Discard(int(start - b.aheadAt)); err == nil {
+		_, err = io.ReadFull(b.ahead, text)
+		b.aheadAt = end
+	}
+	if err != nil {
 		return "", noRoom(err)
 	}
 	return string(text), nil

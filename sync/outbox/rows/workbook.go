@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path"
 	"strings"
@@ -26,6 +27,8 @@ type workbook struct {
 	// The shared strings stand end to end in a file that has no name.
 	shared  *os.File
 	offsets []uint32
+	ahead   *bufio.Reader // they mostly stand in the order of their first use
+	aheadAt uint32
 }
 
 type sheet struct{ name, part string }
@@ -47,6 +50,7 @@ func readWorkbook(file string, layout Layout, visit func(Row) error) error {
 	if err := os.Remove(book.shared.Name()); err != nil {
 		return noRoom(err)
 	}
+	book.ahead = bufio.NewReader(io.NewSectionReader(book.shared, 0, math.MaxUint32))
 	if err := book.readParts(); err != nil {
 		return err
 	}
