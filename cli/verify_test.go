@@ -245,16 +245,16 @@ func (w *world) wantNotInState(texts ...string) {
 func TestTodensErrorsRepeatNothingOfThePerson(t *testing.T) {
 	for said, shown := range map[string]string{
 		"BVN 223-4567-8901 is invalid":                   "BVN [hidden] is invalid",
-		"AL OKONKWO, born 1990/04/03, is not valid":      "[hidden] [hidden], born [hidden], is not valid",
-		"user-77 has the address al.okonkwo@example.com": "[hidden] has the address [hidden]",
+		"AL ADEYEMI, born 1990/04/03, is not valid":      "[hidden] [hidden], born [hidden], is not valid",
+		"user-77 has the address al.adeyemi@example.com": "[hidden] has the address [hidden]",
 		`bad body {"lastName": "Ok\u00f3nkwo"}`:          "bad body [hidden]",
 	} {
 		atToden(t, sandbox.TodenOptions{}, func(w *world) {
-			w.saveList(checkColumns+",firstName,lastName,dob,metadata.mail,metadata.note", "NG,bvn,22345678901,user-77,Al,Okónkwo,1990-04-03,al.okonkwo@example.com,forbidden")
+			w.saveList(checkColumns+",firstName,lastName,dob,metadata.mail,metadata.note", "NG,bvn,22345678901,user-77,Al,Adéyemi,1990-04-03,al.adeyemi@example.com,forbidden")
 			w.answerWith(403, fmt.Sprintf(`{"error":"Forbidden","message":%q}`, said))
 			w.verifyList(4)
 			w.wantSaid("): " + shown + ": another organisation")
-			w.wantNotInState("4567", "nkwo", "NKWO", "1990")
+			w.wantNotInState("4567", "yemi", "YEMI", "1990")
 		})
 	}
 }
