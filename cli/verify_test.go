@@ -247,7 +247,7 @@ func TestTodensErrorsRepeatNothingOfThePerson(t *testing.T) {
 		"BVN 223-4567-8901 is invalid":                   "BVN [hidden] is invalid",
 		"AL ADEYEMI, born 1990/04/03, is not valid":      "[hidden] [hidden], born [hidden], is not valid",
 		"user-77 has the address al.adeyemi@example.com": "[hidden] has the address [hidden]",
-		`bad body {"lastName": "Ok\u00f3nkwo"}`:          "bad body [hidden]",
+		`bad body {"lastName": "Ad\u00e9yemi"}`:          "bad body [hidden]",
 	} {
 		atToden(t, sandbox.TodenOptions{}, func(w *world) {
 			w.saveList(checkColumns+",firstName,lastName,dob,metadata.mail,metadata.note", "NG,bvn,22345678901,user-77,Al,Adéyemi,1990-04-03,al.adeyemi@example.com,forbidden")

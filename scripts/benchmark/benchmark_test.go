@@ -26,7 +26,7 @@ func TestARowNamesEachMissedTarget(t *testing.T) {
 }
 
 func TestWorkloadsAreChosenByNameOrPattern(t *testing.T) {
-	for short, want := range map[bool][]string{false: {"S", "A", "A10", "A2"}, true: {"S", "A", "A2"}} {
+	for short, want := range map[bool][]string{false: {"S", "A", "A10", "A2", "A2-deletes"}, true: {"S", "A", "A2", "A2-deletes"}} {
 		chosen, err := choose([]string{"S", "A*"}, short)
 		var names []string
 		for _, w := range chosen {
