@@ -14,16 +14,15 @@ import (
 type index struct {
 	chunks [][]byte // the fingerprints
 	table  []byte   // open addressing; a slot is empty, or a tag and an ordinal plus one
+	mask   uint32   // the bits of a slot that the ordinal needs
 	len    int
 	next   int // the ordinal after the last one found
 }
 
 const (
-	chunkLen = 1 << 16
-	slotSize = 4
-	// A tag is a few more bits of the key. It spares most probes the trip to the fingerprint.
-	tagBits     = 4
-	ordinalMask = 1<<(32-tagBits) - 1
+	chunkLen   = 1 << 16
+	slotSize   = 4
+	maxRecords = 1 << 28
 )
 
 func (x *index) at(ordinal int) *fingerprint {
@@ -38,7 +37,7 @@ func (x *index) find(k key) int {
 	// Lists keep most of their order, which saves most of the cache misses.
 	ordinal := x.next
 	if ordinal >= x.len || x.at(ordinal).key() != k {
-		ordinal = int(binary.NativeEndian.Uint32(x.slot(k))&ordinalMask) - 1
+		ordinal = int(binary.NativeEndian.Uint32(x.slot(k))&x.mask) - 1
 	}
 	if ordinal >= 0 {
 		x.next = ordinal + 1
@@ -46,17 +45,18 @@ func (x *index) find(k key) int {
 	return ordinal
 }
 
-func (k key) tag() uint32 { return uint32(k[keySize-1]) << 24 &^ ordinalMask }
+// tag fills the rest of a slot with more bits of the key, which spares most probes the trip to the fingerprint.
+func (x *index) tag(k key) uint32 { return binary.LittleEndian.Uint32(k[keySize-slotSize:]) &^ x.mask }
 
 // slot is the slot that holds k, or the empty one where k belongs.
 func (x *index) slot(k key) []byte {
 	home, _ := bits.Mul64(binary.LittleEndian.Uint64(k[:]), uint64(len(x.table)/slotSize))
-	for i := int(home) * slotSize; ; i += slotSize {
+	for i, tag := int(home)*slotSize, x.tag(k); ; i += slotSize {
 		if i == len(x.table) {
 			i = 0
 		}
 		held := binary.NativeEndian.Uint32(x.table[i:])
-		if held == 0 || held&^ordinalMask == k.tag() && x.at(int(held&ordinalMask)-1).key() == k {
+		if held == 0 || held&^x.mask == tag && x.at(int(held&x.mask)-1).key() == k {
 			return x.table[i:]
 		}
 	}
@@ -75,14 +75,14 @@ func (x *index) add(f fingerprint) error {
 
 func (x *index) link(ordinal int) {
 	if f := x.at(ordinal); *f != (fingerprint{}) {
-		binary.NativeEndian.PutUint32(x.slot(f.key()), f.key().tag()|uint32(ordinal+1))
+		binary.NativeEndian.PutUint32(x.slot(f.key()), x.tag(f.key())|uint32(ordinal+1))
 	}
 }
 
 // reserve makes room for n fingerprints, with the table at most five sixths full.
 func (x *index) reserve(n int) error {
-	if n >= ordinalMask {
-		return fmt.Errorf("a stream can hold at most %d records", ordinalMask)
+	if n >= maxRecords {
+		return fmt.Errorf("a stream can hold at most %d records", maxRecords)
 	}
 	for len(x.chunks)*chunkLen < n {
 		chunk, err := allocate(chunkLen * len(fingerprint{}))
@@ -99,7 +99,7 @@ func (x *index) reserve(n int) error {
 		return err
 	}
 	release(x.table)
-	x.table = table
+	x.table, x.mask = table, 1<<bits.Len(uint(len(table)/slotSize))-1
 	for ordinal := range x.len {
 		x.link(ordinal)
 	}
