@@ -10,7 +10,7 @@ import (
 // A commit takes what arrives within linger of its first item, up to batchSize bytes.
 const (
 	linger    = 5 * time.Millisecond
-	batchSize = 1 << 20
+	batchSize = 512 << 10
 )
 
 // pipeline commits what read emits while read goes on. Nothing is queued
