@@ -17,9 +17,9 @@ const (
 	New       Verdict = "new"       // not in the ledger, or pending or rejected there
 	Retry     Verdict = "retry"     // unknown, and safe to try again
 	Resend    Verdict = "resend"    // undecided, until the user chose this
-	Skip      Verdict = "skip"      // unknown, and the user chose to give it up
+	Skip      Verdict = "skip"      // unknown, and the user has chosen to give it up, now or before
 	Undecided Verdict = "undecided" // unknown, and not safe to try again
-	Settled   Verdict = "settled"   // done or skipped before
+	Settled   Verdict = "settled"   // done before
 	Conflict  Verdict = "conflict"  // frozen in the ledger with other content, or under another batch
 	Held      Verdict = "held"      // new, but repeats another submission
 	Duplicate Verdict = "duplicate" // the same as an earlier row
@@ -42,6 +42,7 @@ type PlanRules struct {
 	RepeatsSince int64 // a submission last tried before this holds no row
 	AllowRepeats bool
 	Undecided    Verdict // Undecided, Resend or Skip
+	SkipsAny     bool    // Skip also takes the rows that are safe to try again
 }
 
 // Plan compares one file with a ledger. The rows wait in a temporary table, which
@@ -133,8 +134,9 @@ const (
 	judgeFrozen = `
 		UPDATE plan SET verdict = CASE
 			WHEN s.content != plan.content OR s.batch != :batch THEN 'conflict'
-			WHEN s.outcome != 'unknown' THEN 'settled'
-			WHEN s.doubt = 'key taken' OR s.first_at < :retries_since OR :undecided = 'skip' THEN :undecided
+			WHEN s.outcome = 'done' THEN 'settled'
+			WHEN s.outcome = 'skipped' OR :undecided = 'skip' AND (:skips_any OR s.doubt = 'retry refused') THEN 'skip'
+			WHEN s.doubt = 'key taken' OR s.first_at < :retries_since THEN :undecided
 			ELSE 'retry' END
 		FROM submissions AS s
 		WHERE verdict = 'new' AND s.ledger = :ledger AND s.key = plan.key AND s.outcome IN ('done', 'unknown', 'skipped')`
@@ -166,7 +168,7 @@ func (p *Plan) Judge(ctx context.Context, rules PlanRules) error {
 			return context.Cause(ctx)
 		}
 		err := p.exec(ctx, step, sql.Named("ledger", p.ledgerID), sql.Named("batch", rules.Batch), sql.Named("undecided", rules.Undecided),
-			sql.Named("retries_since", rules.RetriesSince), sql.Named("repeats_since", rules.RepeatsSince))
+			sql.Named("skips_any", rules.SkipsAny), sql.Named("retries_since", rules.RetriesSince), sql.Named("repeats_since", rules.RepeatsSince))
 		if err != nil {
 			return err
 		}
@@ -186,7 +188,7 @@ func (p *Plan) UnderOtherAccounts(ctx context.Context, account string) (count in
 
 // Admit commits to the plan. Its new rows become pending, in place of those that
 // the batch's last run left; a rejection stands until its row is edited or tried
-// again. Under Skip, its unknown rows are skipped, edited or not. The accounts
+// again. Under Skip, its Skip rows and edited unknown ones are skipped. The accounts
 // under which its rows were submitted are taken to be this one.
 func (p *Plan) Admit(ctx context.Context, account string) error {
 	err := p.exec(ctx, `INSERT OR IGNORE INTO ledgers (vendor, origin, mode) VALUES (?, ?, ?)`, p.ledger.Vendor, p.ledger.Origin, p.ledger.Mode)
@@ -204,7 +206,8 @@ func (p *Plan) Admit(ctx context.Context, account string) error {
 			SELECT :ledger, key, :batch, content, subject FROM plan WHERE verdict = 'new' AND NOT EXISTS (
 				SELECT 1 FROM submissions AS s WHERE (s.ledger, s.key, s.batch, s.content, s.outcome) = (:ledger, plan.key, :batch, plan.content, 'rejected'))
 			ORDER BY key;
-		UPDATE submissions SET outcome = 'skipped' WHERE :undecided = 'skip' AND ledger = :ledger AND outcome = 'unknown' AND key IN (SELECT key FROM plan);
+		UPDATE submissions SET outcome = 'skipped' WHERE :undecided = 'skip' AND ledger = :ledger AND outcome = 'unknown'
+			AND key IN (SELECT key FROM plan WHERE verdict IN ('skip', 'conflict'));
 		DELETE FROM submission_bodies WHERE (SELECT outcome FROM submissions WHERE id = submission) = 'skipped';
 		UPDATE submissions SET account = :account WHERE ledger = :ledger AND account IN (SELECT s.account`+otherAccounts+`);
 		COMMIT`, sql.Named("ledger", p.ledgerID), sql.Named("batch", p.rules.Batch), sql.Named("undecided", p.rules.Undecided), sql.Named("account", account))

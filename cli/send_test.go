@@ -137,19 +137,20 @@ func TestSendLeavesAnOldUnknownRowToAPerson(t *testing.T) {
 			}
 			w.sendList(0, "--unknown", choice)
 			w.sendList(0)
+			w.wantSaid(fmt.Sprint(want.deliveries-1, " already done"))
 			w.wantReported("outcome", want.outcome)
 			w.wantDeliveries(want.deliveries)
 		})
 	}
 }
 
-func TestSkipAttemptsNoUnknownRow(t *testing.T) {
+func TestSkipLeavesATextThatIsSafeToRetry(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		w.loseReply()
 		w.saveTexts(2)
 		w.sendList(0, "--unknown", "skip")
-		w.wantRequests(sandbox.Send, 1, 1)
-		w.wantReported("outcome", "skipped", "done")
+		w.wantReported("outcome", "done", "done")
+		w.wantDeliveries(2)
 	})
 }
 

@@ -61,6 +61,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 		w.run(4, "send", "texts.csv", "--batch", "june", "--yes")
 		w.run(0, "verify", "checks.csv", "--batch", "may", "--yes", "--report", "report.csv")
 		w.wantReported("status", "approved")
+		w.run(4, "verify", "checks.csv", "--batch", "june", "--yes")
 		w.wantDeliveries(0)
 		w.wantCharges(0)
 	})

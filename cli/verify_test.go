@@ -208,6 +208,7 @@ func TestACheckIsBilledOnceHoweverItIsSpelled(t *testing.T) {
 	for _, spellings := range [][]string{
 		{"bvn,22345678901,1001", "bvn,22345678901.0,1001.0", "bvn,22345678901,'1001", `bvn,22345678901,="1001"`},
 		{"phone-number,08012345678,u", "phone-number,2348012345678,u", "phone-number,+234 (0) 801 234 5678,u", "phone-number,002348012345678,u"},
+		{"bvn,22345678901,U7", "bvn,22345678901,'U7", `bvn,22345678901,="U7"`, "bvn,22345678901,U7\u200e"},
 		{"vnin,AB012345678910YZ,u", "vnin,ab-0123-4567-8910-yz,u"},
 	} {
 		atToden(t, sandbox.TodenOptions{}, func(w *world) {
@@ -219,6 +220,29 @@ func TestACheckIsBilledOnceHoweverItIsSpelled(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACheckOfARespelledUserIsHeldOrRefused(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		for _, step := range []struct {
+			user string
+			exit int
+		}{{"A-1001", 0}, {"a1001", 4}, {`"1,001"`, 2}} {
+			w.saveList(checkColumns, "NG,bvn,22345678901,"+step.user)
+			w.verifyList(step.exit)
+			w.wantCharges(1)
+		}
+	})
+}
+
+func TestAShortIDNumberIsHiddenToo(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveList(checkColumns, "GH,voter,A1234,u1")
+		w.answerWith(400, `{"error":"idNumber A1234 is invalid"}`)
+		w.verifyList(4)
+		w.wantSaid("idNumber [hidden] is invalid")
+		w.wantNotInState("A1234")
+	})
 }
 
 func TestAPhoneNumberIsHiddenInItsOtherForms(t *testing.T) {

@@ -29,7 +29,7 @@ func (c *Config) SendFlags(f *pflag.FlagSet) {
 func (c *Config) VerifyFlags(f *pflag.FlagSet) {
 	f.BoolVar(&c.Wait, "wait", false, "stay until every check has a result")
 	f.Var(OneOf(&c.DateOrder, "", "dmy", "mdy"), "date-order", "how to read a date of birth such as 03/04/1990")
-	f.Var(OneOf(&c.Unknown, "", "skip"), "unknown", "give up on rows of unknown outcome whose retry Toden has refused")
+	f.Var(OneOf(&c.Unknown, "", "skip"), "unknown", "give up on rows of unknown outcome")
 }
 
 // ListenFlags declares the settings of listen.

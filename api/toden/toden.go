@@ -98,7 +98,7 @@ type UserData struct {
 
 // secrets are what the check says of a person.
 func (c Check) secrets() []string {
-	secrets := append(Spellings(c.IDNumber), c.ExternalUserID, c.UserData.DateOfBirth)
+	secrets := append(Spellings(c.IDNumber), c.IDNumber, c.ExternalUserID, c.UserData.DateOfBirth)
 	for name, value := range c.Metadata {
 		if name != "requestId" {
 			secrets = append(secrets, value)

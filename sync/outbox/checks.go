@@ -63,8 +63,9 @@ func (c *checks) prepare(row rows.Row, batch string) (checkpoint.Candidate, erro
 
 	// The number enters a fingerprint as three bytes only. That tells an edit, yet
 	// thousands of 11-digit numbers fit, so trying them all does not bring it back.
-	number := string(fingerprint(check.ExternalUserID, toden.Significant(check.IDNumber))[:3])
-	subject := []string{check.ExternalUserID, check.Country, check.IDType, number}
+	identify := func(user string) []string {
+		return []string{user, check.Country, check.IDType, string(fingerprint(user, toden.Significant(check.IDNumber))[:3])}
+	}
 	var metadata []string
 	for name, value := range check.Metadata {
 		metadata = append(metadata, strings.ToLower(name)+"\n"+hideID(value, check.IDNumber))
@@ -76,7 +77,8 @@ func (c *checks) prepare(row rows.Row, batch string) (checkpoint.Candidate, erro
 	body, err := json.Marshal(check)
 	return checkpoint.Candidate{
 		Row: row.Number, Key: key, Body: body,
-		Subject: fingerprint(subject...), Content: fingerprint(slices.Concat(subject, person, metadata)...),
+		Subject: fingerprint(identify(rows.Fold(check.ExternalUserID))...), // with one number, U-7 and u7 are one person
+		Content: fingerprint(slices.Concat(identify(check.ExternalUserID), person, metadata)...),
 	}, err
 }
 

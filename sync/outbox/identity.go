@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -45,13 +46,18 @@ func readIDType(cell string) (string, error) {
 	return "", errors.New("is not an ID type: use one such as bvn, nin, tax-id, vnin, phone-number or nin-phone")
 }
 
-// readUserID takes an id that is a number as the number, however it was saved, and any other as it is.
+var grouped = regexp.MustCompile(`^\d{1,3}(,\d{3})+(\.0+)?$`)
+
+// readUserID takes an id that is a number as the number, however it was saved, and any other as it was typed.
 func readUserID(cell string) (string, error) {
-	number, err := rows.Digits(cell)
-	if number == "" || strings.Trim(number, "0123456789") != "" {
-		return cell, err
+	switch number, err := rows.Digits(cell); {
+	case grouped.MatchString(number):
+		return "", errors.New("has thousands separators: format the column as text and fill it again from the source")
+	case number == "" || strings.Trim(number, "0123456789") != "":
+		return cmp.Or(rows.Unguard(cell), cell), err
+	default:
+		return number, nil
 	}
-	return number, nil
 }
 
 func readIDNumber(cell, country, idType string) (string, error) {

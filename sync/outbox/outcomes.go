@@ -86,6 +86,8 @@ func (p *Plan) explain(row checkpoint.PlannedRow) string {
 		return "its first attempt is over 23 hours old, so a retry could be a second text: " + choose
 	case row.Doubt == checkpoint.RetryRefused:
 		return "an earlier attempt may have worked, though its retry was refused; run again, or pass --unknown skip. " + row.Detail
+	case p.terms.retryFor == forever:
+		return strings.TrimSpace("no answer was stored; it is safe to run again, or pass --unknown skip to give it up. " + row.Detail)
 	}
-	return strings.TrimSpace("no answer was stored; it is safe to run again, or pass --unknown skip to give it up. " + row.Detail)
+	return strings.TrimSpace("no answer was stored; it is safe to run again. " + row.Detail)
 }

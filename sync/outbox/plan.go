@@ -17,7 +17,7 @@ import (
 type Options struct {
 	Batch         string
 	Limit         int                // the most rows to submit; 0 for all
-	Unknown       checkpoint.Verdict // Resend for rows that cannot be retried, or Skip for every unknown row; may be empty
+	Unknown       checkpoint.Verdict // Resend or Skip, for rows that retries cannot settle; may be empty
 	AllowRepeats  bool
 	SameWorkspace bool
 	Wait          bool // until no check is running
@@ -78,6 +78,7 @@ func (p *Plan) check(ctx context.Context, path string) error {
 	now := time.Now()
 	err := p.rows.Judge(ctx, checkpoint.PlanRules{
 		Batch: p.Batch, AllowRepeats: p.AllowRepeats, Undecided: cmp.Or(p.Unknown, checkpoint.Undecided),
+		SkipsAny:     p.terms.retryFor == forever, // or a row that always fails could never be given up
 		RetriesSince: now.Add(-p.terms.retryFor).UnixMilli(), RepeatsSince: now.Add(-p.terms.repeatFor).UnixMilli(),
 	})
 	if err != nil {

@@ -22,7 +22,7 @@ const (
 
 var (
 	midnight      = regexp.MustCompile(`(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM) ?(Z|[+-]\d\d:?\d\d)?$`)
-	ordinal       = regexp.MustCompile(`(?i)(\d)(st|nd|rd|th)\b`)
+	spareLetters  = regexp.MustCompile(`(?i)(?:(\d)(?:st|nd|rd|th)|(sep)t)\b`)
 	dateSeparator = regexp.MustCompile(`[\s,./\p{Pd}]+`)
 	shortYear     = regexp.MustCompile(`^\d\d? \w+ \d\d$`)
 	serialNumber  = regexp.MustCompile(`^\d{5}( 0+)?$`)
@@ -46,7 +46,7 @@ func parseDate(cell string, order DateOrder) (time.Time, error) {
 	if date, err := time.Parse(time.DateOnly, cell); err == nil {
 		return date, nil
 	}
-	text := ordinal.ReplaceAllString(midnight.ReplaceAllString(norm.NFKC.String(cell), ""), "$1")
+	text := spareLetters.ReplaceAllString(midnight.ReplaceAllString(norm.NFKC.String(cell), ""), "$1$2")
 	text = strings.TrimSpace(dateSeparator.ReplaceAllString(text, " "))
 	for _, layout := range clearDates {
 		if date, err := time.Parse(layout, text); err == nil {

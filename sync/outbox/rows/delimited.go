@@ -59,13 +59,14 @@ func readDelimited(text *lines, h textHeader, visit func(Row) error) error {
 	}
 	parser := newParser(text, h.separator)
 	named := 0 // columns up to the last one with a heading
+	var widths widths
 	for {
 		text.rowSize = 0
 		cells, start, err := readRecord(parser, text)
 		number := h.above + start
 		switch {
 		case errors.Is(err, io.EOF):
-			return nil
+			return widths.blame(visit)
 		case errors.Is(err, errQuotes) && named == 0:
 			return fmt.Errorf("in the header, %w", err)
 		case errors.Is(err, errQuotes):
@@ -79,6 +80,7 @@ func readDelimited(text *lines, h textHeader, visit func(Row) error) error {
 			err = visit(Row{Number: number, Err: fmt.Errorf(
 				"has %d cells, but the header names %d: put quotes around any text that holds a %q", len(cells), named, h.separator)})
 		default:
+			widths.note(number, len(cells) < named, text.current, h.separator)
 			err = visit(h.row(number, cells))
 		}
 		if err != nil {
@@ -97,6 +99,30 @@ func (h textHeader) overflows(cells []string, named int) bool {
 	lastIsRequired := named <= len(h.columns) && slices.Contains(h.layout.Required, h.columns[named-1].name)
 	return !blank(cells[named:]) || len(cells) > len(h.columns) && !lastIsRequired
 }
+
+// widths finds a text with a comma that overflows cannot: where rows leave off
+// their last cells, "Hello, Sam" spills into a column and the count still fits.
+type widths struct {
+	ragged   bool
+	suspects []int
+}
+
+func (w *widths) note(row int, short bool, line []byte, separator rune) {
+	w.ragged = w.ragged || short
+	_, rest, _ := bytes.Cut(line, []byte{byte(separator)})
+	if separator == ',' && !bytes.HasPrefix(rest, []byte(" ")) && !bytes.ContainsRune(line, '"') && bytes.Contains(rest, []byte(", ")) {
+		w.suspects = append(w.suspects, row)
+	}
+}
+
+func (w *widths) blame(visit func(Row) error) (err error) {
+	for i := 0; w.ragged && err == nil && i < len(w.suspects); i++ {
+		err = visit(Row{Number: w.suspects[i], Err: errSplitText})
+	}
+	return err
+}
+
+var errSplitText = errors.New("may have a text that its comma has split in two: put quotes around the text, or take out the space after the separator")
 
 // readRecord parses strictly, because a lax parser lets one stray quote swallow
 // the rows after it. A quote inside an unquoted cell (5" nail) has one meaning,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,6 +27,15 @@ func Key(cell string) (string, error) {
 		return "", errors.New("is a bare number, which another list will use again: say what it counts, as in invoice-1042")
 	}
 	return cell, nil
+}
+
+// Unguard takes off what pasting and spreadsheets put around a text: invisible marks, and a ' or ="…".
+func Unguard(cell string) string {
+	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.Is(unicode.Cf, r) || unicode.IsSpace(r) })
+	if text, formula := strings.CutPrefix(cell, `="`); formula {
+		return strings.TrimSuffix(text, `"`)
+	}
+	return strings.TrimPrefix(cell, "'")
 }
 
 // Digits undoes what typing, pasting and spreadsheets do to a number that is
@@ -75,7 +85,7 @@ func Phone(cell, region string) (string, error) {
 	}
 	text = strings.TrimPrefix(strings.ToLower(text), "tel:")
 	// The library would dial letters as keys, and drop an extension or a second number.
-	if strings.HasPrefix(text, "-") || strings.ContainsFunc(text, notInPhoneNumber) {
+	if strings.HasPrefix(text, "-") || strings.ContainsFunc(text, notInPhoneNumber) || hasSecondNumber(text, region) {
 		return "", errors.New("is not one phone number: remove any letters, extension or second number")
 	}
 	national := !strings.HasPrefix(strings.TrimLeft(text, "([ "), "+")
@@ -89,22 +99,51 @@ func Phone(cell, region string) (string, error) {
 			return "", fmt.Errorf("is no number in %s, but looks like a foreign one that lost its +: write it with + and the country code", region)
 		}
 	}
-	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+	if err != nil || !hasFittingLength(number) {
 		return "", errors.New("has too few or too many digits for its country, or an unknown country code: check it against the source")
 	}
 	return phonenumbers.Format(number, phonenumbers.E164), nil
 }
 
-// trunkPrefixes finds, for each calling code, a national number that does not stand as it is written.
-var trunkPrefixes = sync.OnceValue(func() map[string]*regexp.Regexp {
-	prefixes := map[string]*regexp.Regexp{}
+// hasSecondNumber tells 0803 123 4567/68, which is two lines, from 030/123456.
+func hasSecondNumber(text, region string) bool {
+	slash := strings.LastIndexByte(text, '/')
+	if slash < 0 {
+		return false
+	}
+	first, err := phonenumbers.Parse(text[:slash], region)
+	return err == nil && phonenumbers.IsValidNumber(first)
+}
+
+// hasFittingLength passes a mobile number in a range that is newer than the
+// library, but no typing error that only some service number's length would excuse.
+func hasFittingLength(number *phonenumbers.PhoneNumber) bool {
+	if phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		return false
+	}
+	lengths := numberingPlans()[strconv.Itoa(int(number.GetCountryCode()))].mobileLengths
+	return len(lengths) == 0 || slices.Contains(lengths, int32(len(phonenumbers.GetNationalSignificantNumber(number)))) ||
+		phonenumbers.IsValidNumber(number)
+}
+
+type numberingPlan struct {
+	trunkPrefix   *regexp.Regexp // finds a national number that does not stand as it is written
+	mobileLengths []int32        // empty if they are those of all numbers
+}
+
+// numberingPlans are by calling code.
+var numberingPlans = sync.OnceValue(func() map[string]numberingPlan {
+	plans := map[string]numberingPlan{}
 	regions, _ := phonenumbers.MetadataCollection() // the library has loaded it already
 	for _, region := range regions.GetMetadata() {
 		if code := int(region.GetCountryCode()); phonenumbers.GetRegionCodeForCountryCode(code) == region.GetId() {
-			prefixes[strconv.Itoa(code)] = regexp.MustCompile(`^(?:0|` + cmp.Or(region.GetNationalPrefixForParsing(), "0") + `)`)
+			plans[strconv.Itoa(code)] = numberingPlan{
+				trunkPrefix:   regexp.MustCompile(`^(?:0|` + cmp.Or(region.GetNationalPrefixForParsing(), "0") + `)`),
+				mobileLengths: region.GetMobile().GetPossibleLength(),
+			}
 		}
 	}
-	return prefixes
+	return plans
 })
 
 var phoneMarks = strings.NewReplacer(" ", "", "-", "", ".", "", "(", "", ")", "")
@@ -115,7 +154,7 @@ func parsePhone(text, region string) (*phonenumbers.PhoneNumber, error) {
 	digits, international := strings.CutPrefix(text, "+")
 	digits = phoneMarks.Replace(digits)
 	for size := 1; international && size <= 3 && size < len(digits); size++ {
-		if prefix := trunkPrefixes()[digits[:size]]; prefix != nil && !prefix.MatchString(digits[size:]) {
+		if prefix := numberingPlans()[digits[:size]].trunkPrefix; prefix != nil && !prefix.MatchString(digits[size:]) {
 			code, _ := strconv.ParseInt(digits[:size], 10, 32)
 			if national, err := strconv.ParseUint(digits[size:], 10, 64); err == nil {
 				return &phonenumbers.PhoneNumber{CountryCode: new(int32(code)), NationalNumber: &national}, nil

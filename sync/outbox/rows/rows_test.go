@@ -142,6 +142,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"column twice":        {"to,body,Body\n", "file: two columns are named body"},
 		"unquoted comma":      {"title\nto,body\n\n1,Hi, Bo\n", "row 4: has 3 cells"},
 		"comma before a gap":  {"to,body,key\n1,Hi, Bo,\n", "row 2: has 4 cells"},
+		"comma in a gap":      {"to,body,key\n1,Hi, Bo\n2,Hi\n", "row 2: may have a text that its comma has split"},
 		"comma under nothing": {"to,body,\n1,Hi, Bo\n", "row 2: has 3 cells"},
 		"open quote":          {"to,body\n1,\"hi\n2,there\n", "row 2: a quote is never closed"},
 		"text after a quote":  {"to\tbody\n1\t\"Hi\" there\n", "row 2: a quote is never closed"},
