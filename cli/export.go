@@ -33,7 +33,7 @@ func (a *app) exportCommands() []*cobra.Command {
 	}
 	return []*cobra.Command{
 		declare(command("export", "Fetch the workspace, then publish it",
-			"  odysync export --to csv:export --to sqlite:ody.db --keep 7", fetching, publishing), a.exportFlags()...),
+			"  odysync export --to csv:sheets --to sqlite:ody.db --keep 7", fetching, publishing), a.exportFlags()...),
 		a.likeExport(declare(command(fetching, "Bring the state up to date with Ody",
 			"  odysync fetch --streams calls", fetching), a.StreamFlags, a.FetchFlags, a.RequestFlags, a.RunFlags, a.MonitorFlags)),
 		a.likeExport(declare(command(publishing, "Write the state to destinations; needs no key",

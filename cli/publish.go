@@ -16,14 +16,11 @@ type publisher struct {
 
 // publisher checks the settings and does no I/O.
 func (a *app) publisher() (*publisher, error) {
-	destinations, err := destination.ParseAll(a.To)
+	sinks, err := a.sinks()
 	if err != nil {
 		return nil, err
 	}
-	p := &publisher{options: sink.Options{TakeOver: a.TakeOver, Drop: a.Drop, Hash: a.Hash, AllowUnredacted: a.AllowUnredacted, Log: a.log}}
-	for _, d := range destinations {
-		p.sinks = append(p.sinks, d.Open(destination.Options{Schema: a.Schema, Compress: a.Compress, Changes: a.Changes, Keep: a.Keep}))
-	}
+	p := &publisher{sinks: sinks, options: sink.Options{TakeOver: a.TakeOver, Drop: a.Drop, Hash: a.Hash, AllowUnredacted: a.AllowUnredacted, Log: a.log}}
 	if len(a.Hash) > 0 {
 		key, err := a.HashKey.Value()
 		if err != nil {
@@ -32,6 +29,14 @@ func (a *app) publisher() (*publisher, error) {
 		p.options.HashKey = []byte(key)
 	}
 	return p, p.options.CheckRules()
+}
+
+func (a *app) sinks() (sinks []sink.Sink, err error) {
+	destinations, err := destination.ParseAll(a.To)
+	for _, d := range destinations {
+		sinks = append(sinks, d.Open(destination.Options{Schema: a.Schema, Compress: a.Compress, Changes: a.Changes, Keep: a.Keep}))
+	}
+	return sinks, err
 }
 
 func (p *publisher) publish(ctx context.Context, e *export) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"odysync/checkpoint"
-	"odysync/sink/destination"
+	"odysync/sink"
 )
 
 // runsShown is for each command, so that a calls-only schedule does not crowd out the exports.
@@ -58,9 +58,9 @@ func (a *app) status(command *cobra.Command, _ []string) error {
 	}
 	defer state.Close()
 
-	var named []destination.Destination
+	var named []sink.Sink
 	if command.Flags().Changed("to") {
-		if named, err = destination.ParseAll(a.To); err != nil {
+		if named, err = a.sinks(); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (s *status) overdue(maxAge time.Duration) error {
 }
 
 // readStatus also lists the named destinations that the state has never published to.
-func readStatus(ctx context.Context, state *checkpoint.State, named []destination.Destination) (s *status, err error) {
+func readStatus(ctx context.Context, state *checkpoint.State, named []sink.Sink) (s *status, err error) {
 	s = &status{State: state.Path(), StateID: state.ID(), Destinations: []destinationStatus{}}
 	if s.LastGoodExport, err = state.LastDone(ctx, "export"); err != nil {
 		return nil, err

@@ -92,8 +92,8 @@ func (c *Config) PublishFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.Schema, "schema", "odysync", "the PostgreSQL schema's `NAME`")
 	f.StringSliceVar(&c.Drop, "drop", nil, "leave out the field at `PATH`, such as contacts.email; repeatable")
 	f.StringSliceVar(&c.Hash, "hash", nil, "replace the field at `PATH` by its hash under ODYSYNC_HASH_KEY; repeatable")
-	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "publish with no --drop or --hash where the last run had some")
-	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that another state has written")
+	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "publish fields that the last run dropped or hashed")
+	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that another state, or another format, has written")
 }
 
 func (c *Config) validate() (err error) {

@@ -259,3 +259,21 @@ func TestAPasswordThatTheServerEchoesIsConcealed(t *testing.T) {
 		equal(t, err.Error()+" shows the password", strings.Contains(err.Error(), "MARKER"), false)
 	}
 }
+
+func TestATakeOverCountsItsDeletesAndTrustsNoEmptyList(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("contacts", people(30, "x")...)
+		w.publish()
+		w.loseState()
+		w.put("contacts")
+		w.TakeOver = true
+		w.publish()
+		equal(w, "live contacts", len(w.live("contacts")), 30)
+
+		w.put("contacts", people(26, "x")...)
+		w.publish()
+		w.counts("contacts", 26, 0, 4)
+		equal(w, "live contacts", len(w.live("contacts")), 26)
+		w.selects(`SELECT count(*) AS n FROM contacts WHERE _deleted_at > '2000-01-01'`, row{"n": "4"})
+	})
+}

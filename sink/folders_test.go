@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,5 +129,18 @@ func TestOneFailingDestinationStopsNoOther(t *testing.T) {
 		for _, result := range must(w.try())[1:] {
 			equal(w, "added", result.Manifest.Streams["contacts"].Added, 1)
 		}
+	})
+}
+
+func TestAFolderKeepsItsFormatUntilTakeOver(t *testing.T) {
+	forEach(t, []string{"jsonl"}, func(w *world) {
+		w.put("contacts", `{"id":"a"}`)
+		w.publish()
+		w.Open.Compress = "gzip"
+		w.publish()
+		w.To[0] = strings.Replace(w.To[0], "jsonl:", "csv:", 1)
+		w.refuses("another format than .csv")
+		w.TakeOver = true
+		equal(w, "file", path.Base(w.publish().Manifest.Streams["contacts"].File), "contacts.csv.gz")
 	})
 }

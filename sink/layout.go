@@ -93,7 +93,7 @@ func (s *source) updateLayout(ctx context.Context, stream string) (table.Layout,
 		changed = true
 		return nil
 	})
-	if err != nil || !changed {
+	if err != nil || !changed || s.Options.Rehearse {
 		return layout, err
 	}
 	encoded, err := json.Marshal(layout)

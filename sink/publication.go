@@ -17,6 +17,7 @@ type Publication struct {
 	Last      *Manifest          // what the destination holds; nil if nothing
 	Since     checkpoint.Version // the version of Last; 0 on a first run or a take-over
 	TakesOver bool               // Last is not this state's
+	Matched   []string           // paths that the destination knows to be no typo
 	Notes     []string
 }
 
@@ -32,12 +33,15 @@ type source struct {
 	rules    redact.Rules
 	layouts  map[string]func() (table.Layout, error)
 
+	Options Options
 	// Streams names those that the state holds.
 	Streams []string
+	// Unmatched has the paths that match no record of the state, each with how it was typed.
+	Unmatched map[string]string
 }
 
 func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoint.Snapshot, o Options) (s *source, err error) {
-	s = &source{state: state, snapshot: snapshot, layouts: map[string]func() (table.Layout, error){}}
+	s = &source{state: state, snapshot: snapshot, Options: o, layouts: map[string]func() (table.Layout, error){}, Unmatched: map[string]string{}}
 	for _, stream := range snapshot.Streams {
 		s.layouts[stream.Name] = s.layoutOnce(ctx, stream.Name)
 		if stream.Coverage != checkpoint.Skipped {
@@ -109,27 +113,33 @@ func (p *Publication) changes(ctx context.Context, stream string, visit func(che
 
 // Rows visits a table's live rows.
 func (s *source) Rows(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
-	split := s.splitter(t, visit)
+	split := splitter(s.rules, t, visit)
 	return s.snapshot.Records(ctx, t.Stream, func(r checkpoint.Record) error { return split(checkpoint.Change{Record: r}) })
 }
 
 // RowsSince visits the rows that were added, changed or deleted after a version.
 func (s *source) RowsSince(ctx context.Context, t *table.Table, since checkpoint.Version, visit func(table.Row) error) error {
-	return s.snapshot.Changes(ctx, t.Stream, since, s.splitter(t, visit))
+	return s.snapshot.Changes(ctx, t.Stream, since, splitter(s.rules, t, visit))
 }
 
-// splitter turns records into a table's rows. Items get their ids before they
-// are redacted, so that new rules replace a stored row and add none beside it.
-func (s *source) splitter(t *table.Table, visit func(table.Row) error) func(checkpoint.Change) error {
-	redactor, key := Scope(s.rules, t).Redactor(), t.Keys()
+// RowsAsLastKeyed visits all of a table's rows under the rules of the destination's last run.
+func (p *Publication) RowsAsLastKeyed(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
+	last := p.Last.Redaction
+	return p.snapshot.Changes(ctx, t.Stream, 0, splitter(redact.New(last.Drop, last.Hash, p.Options.HashKey), t, visit))
+}
+
+// splitter turns records into a table's rows. It redacts them first: an item with
+// no id goes by a digest, against which anyone could test guesses at a hidden field.
+func splitter(rules redact.Rules, t *table.Table, visit func(table.Row) error) func(checkpoint.Change) error {
+	redactor, key := rules.Stream(t.Stream).Redactor(), t.Keys()
 	return func(c checkpoint.Change) error {
 		if !t.OfItems() {
 			key[0] = c.ID
 			return visit(table.Row{Key: key, JSON: redactor.Apply(c.JSON), DeletedAt: c.DeletedAt})
 		}
-		for id, item := range t.Items(c.JSON) {
+		for id, item := range t.Items(redactor.Apply(c.JSON)) {
 			key[0], key[1] = id, c.ID
-			if err := visit(table.Row{Key: key, JSON: redactor.Apply(item), DeletedAt: c.DeletedAt}); err != nil {
+			if err := visit(table.Row{Key: key, JSON: item, DeletedAt: c.DeletedAt}); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,9 +23,11 @@ type Options struct {
 	TakeOver   bool
 	Drop, Hash []string
 	HashKey    []byte
-	// AllowUnredacted lets a run with no rules follow one that had some.
+	// AllowUnredacted lets a run show what the last one hid.
 	AllowUnredacted bool
-	Log             *slog.Logger // optional
+	// Rehearse makes every check, and writes neither to a destination nor to the state.
+	Rehearse bool
+	Log      *slog.Logger // optional
 }
 
 // Result is what became of one destination.
@@ -67,10 +70,10 @@ func Publish(ctx context.Context, state *checkpoint.State, sinks []Sink, o Optio
 	}
 
 	err = each(func(i int) (err error) {
-		publications[i], err = src.prepare(ctx, sinks[i], o)
+		publications[i], err = src.prepare(ctx, sinks[i])
 		return err
 	})
-	if errors.Is(err, ErrSettings) {
+	if err = errors.Join(err, src.requireMatches(publications)); errors.Is(err, ErrSettings) || o.Rehearse {
 		return nil, err
 	}
 	if err := state.SaveMark(ctx, o.Run, snapshot.Version); err != nil {
@@ -81,17 +84,17 @@ func Publish(ctx context.Context, state *checkpoint.State, sinks []Sink, o Optio
 }
 
 // prepare makes every check that needs no write.
-func (s *source) prepare(ctx context.Context, to Sink, o Options) (*Publication, error) {
+func (s *source) prepare(ctx context.Context, to Sink) (*Publication, error) {
 	last, err := to.Last(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p := &Publication{source: s, Last: last, Manifest: &Manifest{
-		Format: manifestFormat, Run: o.Run, State: s.state.ID(), Sequence: 1,
+		Format: manifestFormat, Run: s.Options.Run, State: s.state.ID(), Sequence: 1,
 		PublishedAt: time.Now().UTC().Truncate(time.Second), Redaction: s.rules, Streams: map[string]*Entry{},
 	}}
 	if last != nil {
-		if err := p.follow(ctx, last, o); err != nil {
+		if err := p.follow(ctx, last); err != nil {
 			return nil, err
 		}
 	}
@@ -108,8 +111,8 @@ func (s *source) prepare(ctx context.Context, to Sink, o Options) (*Publication,
 }
 
 // follow makes p the successor of the run that its destination holds.
-func (p *Publication) follow(ctx context.Context, last *Manifest, o Options) error {
-	since, known, err := o.Admit(ctx, p.state, last)
+func (p *Publication) follow(ctx context.Context, last *Manifest) error {
+	since, known, err := p.Options.Admit(ctx, p.state, last)
 	if err != nil {
 		return err
 	}
@@ -120,11 +123,12 @@ func (p *Publication) follow(ctx context.Context, last *Manifest, o Options) err
 		p.Since, p.Manifest.Previous = since, last.Run
 	}
 	p.TakesOver, p.Manifest.Sequence = !known, last.Sequence+1
+	p.Matched = slices.Concat(last.Redaction.Drop, last.Redaction.Hash) // Ody may have ceased to send a field
 
 	opened := p.rules.Opens(last.Redaction)
-	if len(opened) > 0 && len(o.Drop)+len(o.Hash) == 0 && !o.AllowUnredacted {
-		return Refuse("it was last published with %s, and this run would write those fields in the clear: "+
-			"give the rules again, or pass --allow-unredacted", last.Redaction.Flags())
+	if len(opened) > 0 && !p.Options.AllowUnredacted {
+		return Refuse("it was last published with %s, and this run would write %s in the clear: "+
+			"give all of those rules again, or pass --allow-unredacted", last.Redaction.Flags(), strings.Join(opened, ", "))
 	}
 	if len(opened) > 0 {
 		p.Notes = append(p.Notes, "no longer dropped or hashed: "+strings.Join(opened, ", "))

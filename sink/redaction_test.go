@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -48,7 +49,7 @@ func TestNewRulesReachEverythingThatWasPublished(t *testing.T) {
 	})
 }
 
-func TestForgottenRulesAreRefusedAndChangedOnesReported(t *testing.T) {
+func TestAForgottenRuleIsRefused(t *testing.T) {
 	forEach(t, []string{"jsonl", "sqlite"}, func(w *world) {
 		w.put("contacts", `{"id":"a","ssn":"SECRET","ssn2":"SECRET","home":{"street":"SECRET"}}`)
 		w.Drop, w.Hash, w.HashKey = []string{"contacts.ssn", "contacts.home.street"}, []string{"contacts.ssn2"}, []byte("key")
@@ -58,9 +59,11 @@ func TestForgottenRulesAreRefusedAndChangedOnesReported(t *testing.T) {
 		w.leaks(false)
 
 		w.Drop, w.Hash = []string{"contacts.home"}, []string{"contacts.ssn"}
+		w.refuses("would write contacts.ssn2 in the clear")
+		w.AllowUnredacted = true
 		equal(w, "first note", w.publish().Notes[0], "no longer dropped or hashed: contacts.ssn2")
 
-		w.Drop, w.Hash, w.AllowUnredacted = nil, nil, true
+		w.Drop, w.Hash = nil, nil
 		equal(w, "first note", w.publish().Notes[0], "no longer dropped or hashed: contacts.home, contacts.ssn")
 		w.AllowUnredacted = false
 		equal(w, "notes", w.publish().Notes, nil)
@@ -105,6 +108,57 @@ func TestNewRulesReachInheritedRows(t *testing.T) {
 		equal(w, "inherited call", w.live("calls")[1], row{"id": "old0", "from": w.hashOf("SECRET"), "seconds": "1"})
 		equal(w, "messages", len(w.live("thread_messages")), 601)
 	})
+}
+
+func TestARuleHoldsWhileOnlyTheDestinationKnowsItsField(t *testing.T) {
+	forEach(t, []string{"jsonl", "sqlite"}, func(w *world) {
+		w.put("contacts", `{"id":"a","ssn":"SECRET"}`)
+		w.Drop = []string{"contacts.ssn"}
+		w.publish()
+		w.put("contacts", `{"id":"a"}`)
+		w.publish()
+		w.holds("contacts", row{"id": "a"})
+	})
+}
+
+func TestARuleMayMatchOnlyInheritedRows(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.put("calls", `{"id":"old","recording":{"transcript":"SECRET"}}`)
+		w.publish()
+		w.loseState()
+		w.put("calls", `{"id":"new"}`)
+		w.TakeOver, w.Drop = true, []string{"calls.recording.transcrypt"}
+		w.refuses("matches no field")
+		w.Drop = []string{"calls.recording.transcript"}
+		w.publish()
+		w.leaks(false)
+	})
+}
+
+func TestTheKeyOfAnItemWithNoIDTellsNothingOfAHiddenField(t *testing.T) {
+	const item = `{"phone":"SECRET"}`
+	scenario := func(inherited bool) func(*world) {
+		return func(w *world) {
+			fill := func() { w.put("threads", `{"id":"t","thread":{"people":[`+item+`,{"phone":"2"}]}}`) }
+			fill()
+			w.publish()
+			if w.TakeOver = inherited; inherited {
+				w.loseState()
+				fill()
+			}
+			guess := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(item)))
+			confirmed := func(r row) bool { return r["id"] == guess }
+			equal(w, "the guess holds with no rules", slices.ContainsFunc(w.live("thread_people"), confirmed), true)
+
+			w.Hash, w.HashKey = []string{"thread_people.phone"}, []byte("key")
+			w.publish()
+			people := w.live("thread_people")
+			equal(w, "people", len(people), 2)
+			equal(w, "the guess holds", slices.ContainsFunc(people, confirmed), false)
+		}
+	}
+	t.Run("own", func(t *testing.T) { forEach(t, append([]string{"csv"}, databases...), scenario(false)) })
+	t.Run("inherited", func(t *testing.T) { forEach(t, databases, scenario(true)) })
 }
 
 func TestWrongRulesAreRefusedBeforeAnyWrite(t *testing.T) {

@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,8 +51,10 @@ func (s *source) resolveRules(ctx context.Context, o Options) (redact.Rules, err
 		if err != nil {
 			return redact.Rules{}, err
 		}
-		if err := s.requireMatch(ctx, path, resolved); err != nil {
+		if found, err := s.matches(ctx, resolved); err != nil {
 			return redact.Rules{}, err
+		} else if !found {
+			s.Unmatched[resolved] = path
 		}
 		full = append(full, resolved)
 	}
@@ -83,8 +86,8 @@ func (s *source) resolvePath(path string) (string, error) {
 	return "", refuseUnmatched(path)
 }
 
-// requireMatch looks at deleted records too: databases still hold them.
-func (s *source) requireMatch(ctx context.Context, path, resolved string) error {
+// matches looks at deleted records too: databases still hold them.
+func (s *source) matches(ctx context.Context, resolved string) (bool, error) {
 	stream, _ := splitPath(resolved)
 	probe, found := redact.New([]string{resolved}, nil, nil).Stream(stream).Redactor(), errors.New("found")
 	err := s.snapshot.Changes(ctx, stream, 0, func(c checkpoint.Change) error {
@@ -93,11 +96,18 @@ func (s *source) requireMatch(ctx context.Context, path, resolved string) error 
 		}
 		return nil
 	})
-	switch {
-	case errors.Is(err, found):
-		return nil
-	case err == nil:
-		return refuseUnmatched(path)
+	if errors.Is(err, found) {
+		return true, nil
+	}
+	return false, err
+}
+
+// requireMatches refuses each path that neither the state nor a destination knows.
+func (s *source) requireMatches(publications []*Publication) (err error) {
+	for _, path := range slices.Sorted(maps.Keys(s.Unmatched)) {
+		if !slices.ContainsFunc(publications, func(p *Publication) bool { return p != nil && slices.Contains(p.Matched, path) }) {
+			err = errors.Join(err, refuseUnmatched(s.Unmatched[path]))
+		}
 	}
 	return err
 }

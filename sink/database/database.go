@@ -100,7 +100,12 @@ func (s *Sink) Check(ctx context.Context, p *sink.Publication) error {
 		return err
 	}
 	return s.with(ctx, false, func(conn Conn) error {
-		_, err := makePlans(ctx, conn, p)
+		plans, err := makePlans(ctx, conn, p)
+		for _, plan := range plans {
+			if err == nil && plan.Inherited {
+				err = matchInherited(ctx, conn, p, plan.Table)
+			}
+		}
 		return err
 	})
 }

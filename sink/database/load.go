@@ -27,6 +27,11 @@ func (plan *plan) load(ctx context.Context, conn Conn, p *sink.Publication) erro
 func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) error {
 	t := plan.Table
 	plan.Stale = plan.Stale || p.RulesChanged(t.Stream)
+	if plan.exists && plan.fed && t.OfItems() && p.RulesChanged(t.Stream) {
+		if err := plan.dropDigested(ctx, conn, p); err != nil {
+			return err
+		}
+	}
 	// The state cannot give an inherited row, nor an item whose key a thread has ceased to yield.
 	if plan.exists && plan.Stale && (plan.Inherited || t.OfItems()) {
 		if err := rewriteFromRaw(ctx, conn, p, t); err != nil {
@@ -37,30 +42,31 @@ func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) 
 		plan.Stale = false
 		return nil
 	}
-	if err := plan.reconcile(ctx, conn, p); err != nil {
-		return err
-	}
 	if plan.Inherited && t.Name == checkpoint.Threads {
 		if err := keepInheritedThreads(ctx, conn, p, t); err != nil {
 			return err
 		}
 	}
-	how, since, err := plan.mode(ctx, conn, p)
-	if err != nil {
+	if err := plan.reconcile(ctx, conn, p, func() error { return plan.loadFromState(ctx, conn, p) }); err != nil {
 		return err
-	}
-	note, err := conn.Load(ctx, t, how, func(visit func(table.Row) error) error { return p.RowsSince(ctx, t, since, visit) })
-	if err != nil {
-		return err
-	}
-	if note != "" {
-		p.Notes = append(p.Notes, note)
 	}
 	plan.Stale = false
 	if entry := p.Manifest.Describe(t); t.OfItems() || plan.Inherited { // the state cannot count these
 		return conn.GetContext(ctx, &entry.Records, "SELECT count(*) FROM "+conn.Table(t.Name)+" WHERE _deleted_at IS NULL")
 	}
 	return nil
+}
+
+func (plan *plan) loadFromState(ctx context.Context, conn Conn, p *sink.Publication) error {
+	how, since, err := plan.mode(ctx, conn, p)
+	if err != nil {
+		return err
+	}
+	note, err := conn.Load(ctx, plan.Table, how, func(visit func(table.Row) error) error { return p.RowsSince(ctx, plan.Table, since, visit) })
+	if note != "" {
+		p.Notes = append(p.Notes, note)
+	}
+	return err
 }
 
 func (plan *plan) mode(ctx context.Context, conn Conn, p *sink.Publication) (how LoadMode, since checkpoint.Version, err error) {
@@ -75,16 +81,37 @@ func (plan *plan) mode(ctx context.Context, conn Conn, p *sink.Publication) (how
 	return Update, p.Since, err
 }
 
-// reconcile marks the inherited rows that a complete list lacks: it marks all,
-// and the load brings back the others. Ody forgets old calls and messages, so
-// their absence proves nothing.
-func (plan *plan) reconcile(ctx context.Context, conn Conn, p *sink.Publication) error {
+// suspect is the _deleted_at of an inherited row while a load may yet bring it back.
+const suspect = "1970-01-01T00:00:00Z"
+
+// reconcile surrounds a load, and marks the inherited rows that a complete list
+// lacks. Ody forgets old calls and messages, so their absence proves nothing;
+// nor does an empty list, which may be Ody's mistake.
+func (plan *plan) reconcile(ctx context.Context, conn Conn, p *sink.Publication, load func() error) error {
 	name := plan.Table.Name
-	listed := name == checkpoint.Contacts || name == checkpoint.Conversations
-	if !plan.Unreconciled || !listed || p.Manifest.Streams[name].Coverage != checkpoint.Complete {
-		return nil
+	entry, listed := p.Manifest.Streams[name], name == checkpoint.Contacts || name == checkpoint.Conversations
+	if !plan.Unreconciled || !listed || entry.Coverage != checkpoint.Complete {
+		return load()
+	}
+	if entry.Records == 0 {
+		p.Notes = append(p.Notes, name+": Ody lists none, so any inherited rows stay live until it lists some")
+		return load()
 	}
 	plan.Unreconciled, plan.Stale = false, true
-	_, err := conn.ExecContext(ctx, "UPDATE "+conn.Table(name)+" SET _deleted_at = $1 WHERE _deleted_at IS NULL", p.Manifest.PublishedAt.Format(time.RFC3339))
+	mark := "UPDATE " + conn.Table(name) + " SET _deleted_at = $1 WHERE _deleted_at "
+	if _, err := conn.ExecContext(ctx, mark+"IS NULL", suspect); err != nil {
+		return err
+	}
+	if err := load(); err != nil {
+		return err
+	}
+	result, err := conn.ExecContext(ctx, mark+"= $2", p.Manifest.PublishedAt.Format(time.RFC3339), suspect)
+	if err != nil {
+		return err
+	}
+	gone, err := result.RowsAffected()
+	if entry.Deleted += int(gone); gone > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s: inherited rows that Ody does not list, marked as deleted: %d", name, gone))
+	}
 	return err
 }

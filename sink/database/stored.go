@@ -31,13 +31,8 @@ func rewriteFromRaw(ctx context.Context, conn Conn, p *sink.Publication, t *tabl
 		earlier = p.Last.Redaction
 	}
 	redactor, keys := sink.Scope(p.Manifest.Redaction.After(earlier), t).Redactor(), len(t.Keys())
-	var last *storedRow
-	for {
-		page, err := readRows(ctx, conn, t, last)
-		if err != nil || len(page) == 0 {
-			return err
-		}
-		_, err = conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
+	return eachPage(ctx, conn, t, func(page []storedRow) error {
+		_, err := conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
 			for _, row := range page {
 				key := []string{row.ID, row.Conversation}[:keys]
 				if err := visit(table.Row{Key: key, JSON: redactor.Apply(row.Raw), DeletedAt: row.DeletedAt.Time}); err != nil {
@@ -46,7 +41,57 @@ func rewriteFromRaw(ctx context.Context, conn Conn, p *sink.Publication, t *tabl
 			}
 			return nil
 		})
+		return err
+	})
+}
+
+// matchInherited looks in a table's rows for the paths that match nothing in the state.
+func matchInherited(ctx context.Context, conn Conn, p *sink.Publication, t *table.Table) error {
+	for path := range p.Unmatched {
+		if slices.Contains(p.Matched, path) || !strings.HasPrefix(path, t.Stream+".") {
+			continue
+		}
+		probe := sink.Scope(redact.New([]string{path}, nil, nil), t).Redactor()
+		err := eachPage(ctx, conn, t, func(page []storedRow) error {
+			for _, row := range page {
+				probe.Apply(row.Raw)
+			}
+			return nil
+		})
 		if err != nil {
+			return err
+		}
+		if probe.Matches > 0 {
+			p.Matched = append(p.Matched, path)
+		}
+	}
+	return nil
+}
+
+// dropDigested removes the items whose key is a digest under the last run's
+// rules. The load that follows gives them again, under their new keys.
+func (plan *plan) dropDigested(ctx context.Context, conn Conn, p *sink.Publication) error {
+	remove := "DELETE FROM " + conn.Table(plan.Table.Name) + " WHERE "
+	if !plan.Inherited {
+		_, err := conn.ExecContext(ctx, remove+"id LIKE $1", table.DigestPrefix+"%")
+		return err
+	}
+	return p.RowsAsLastKeyed(ctx, plan.Table, func(row table.Row) (err error) {
+		if strings.HasPrefix(row.Key[0], table.DigestPrefix) {
+			_, err = conn.ExecContext(ctx, remove+"id = $1 AND conversation_id = $2", row.Key[0], row.Key[1])
+		}
+		return err
+	})
+}
+
+func eachPage(ctx context.Context, conn Conn, t *table.Table, visit func([]storedRow) error) error {
+	var last *storedRow
+	for {
+		page, err := readRows(ctx, conn, t, last)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		if err := visit(page); err != nil {
 			return err
 		}
 		last = &page[len(page)-1]

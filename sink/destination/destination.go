@@ -24,6 +24,8 @@ import (
 
 const choices = "jsonl:DIR, csv:DIR, parquet:DIR (DIR may be s3://bucket/prefix), sqlite:FILE or postgres://USER@HOST/DATABASE"
 
+const defaultSchema = "odysync"
+
 var formats = map[string]folder.Format{"jsonl": jsonl.Format, "csv": csv.Format, "parquet": parquet.Format}
 
 // Options are the settings that all destinations share.
@@ -124,7 +126,11 @@ func parsePostgres(spec string) (Destination, error) {
 		return Destination{}, err
 	}
 	return Destination{name: server.String(), place: server.Place(), open: func(o Options) sink.Sink {
-		return &database.Sink{Name: server.String(), Engine: server.Schema(cmp.Or(o.Schema, "odysync"))}
+		name, schema := server.String(), cmp.Or(o.Schema, defaultSchema)
+		if schema != defaultSchema {
+			name += " (schema " + schema + ")"
+		}
+		return &database.Sink{Name: name, Engine: server.Schema(schema)}
 	}}, nil
 }
 

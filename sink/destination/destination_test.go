@@ -52,3 +52,13 @@ func TestWrongDestinationsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoSchemasHaveTwoNames(t *testing.T) {
+	d, err := Parse("postgres://ody@db/warehouse")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := d.Open(Options{Schema: "b"}).String(); got != d.Open(Options{}).String()+" (schema b)" {
+		t.Errorf("the name is %q", got)
+	}
+}

@@ -12,7 +12,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -90,8 +92,21 @@ func (s *Sink) readManifest(ctx context.Context, name string) (*sink.Manifest, [
 
 // Check implements sink.Sink.
 func (s *Sink) Check(_ context.Context, p *sink.Publication) error {
-	_, err := s.Format(p)
+	files, err := s.Format(p)
+	if err == nil && p.Last != nil && !p.Options.TakeOver {
+		err = checkFormat(p.Last, path.Ext(files[0].Name))
+	}
 	return errors.Join(err, s.Store.Check())
+}
+
+// checkFormat keeps two jobs from sharing a folder, where each would prune the other's runs and split its change feeds.
+func checkFormat(last *sink.Manifest, extension string) error {
+	for _, entry := range last.Streams {
+		if entry.File != "" && !strings.Contains(path.Base(entry.File), extension) {
+			return sink.Refuse("it holds another format than %s: choose another folder, or pass --take-over to change the format there", extension)
+		}
+	}
+	return nil
 }
 
 // Write implements sink.Sink.

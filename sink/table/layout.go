@@ -15,6 +15,9 @@ import (
 // Further arrays are still in the threads table.
 const maxItemTables = 32
 
+// DigestPrefix starts the id that we give to an item without one.
+const DigestPrefix = "sha256:"
+
 // Layout is the tables of one stream: its own first, then any tables of items.
 type Layout []*Table
 
@@ -119,7 +122,7 @@ func itemID(item []byte) (id string, own bool) {
 		}
 	}
 	sum := sha256.Sum256(item)
-	return "sha256:" + hex.EncodeToString(sum[:]), false
+	return DigestPrefix + hex.EncodeToString(sum[:]), false
 }
 
 // replies is a threads record's reply, then what earlier replies held.

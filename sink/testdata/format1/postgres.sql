@@ -45,7 +45,7 @@ INSERT INTO fixture_schema.contacts VALUES ('a', 'a@example.com', 'b@example.com
 INSERT INTO fixture_schema.contacts VALUES ('b', NULL, NULL, 1, NULL, '{"id": "b", "visits": 1}', NULL);
 INSERT INTO fixture_schema.contacts VALUES ('c', NULL, NULL, NULL, NULL, '{"id": "c"}', '2027-01-02 18:40:36+00');
 INSERT INTO fixture_schema.thread_messages VALUES ('m1', 't', '9307b3b915efb5171ff14d8cb55fbcc798c6c0ef1456d66ded1a6aa723a58b7b', '{"id": "m1", "body": "9307b3b915efb5171ff14d8cb55fbcc798c6c0ef1456d66ded1a6aa723a58b7b"}', NULL);
-INSERT INTO fixture_schema.thread_messages VALUES ('sha256:6f8a89f13868cea03cba3b07f9d14ab4686c6ee7cf463dffca178b0486a330ea', 't', '6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041', '{"body": "6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041"}', NULL);
+INSERT INTO fixture_schema.thread_messages VALUES ('sha256:658142d2ad7fab292b22641db790f44e274b43928cc2b2376a217f90db69f5f9', 't', '6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041', '{"body": "6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041"}', NULL);
 INSERT INTO fixture_schema.threads VALUES ('t', '{"messages": [{"id": "m1", "body": "9307b3b915efb5171ff14d8cb55fbcc798c6c0ef1456d66ded1a6aa723a58b7b"}, {"body": "6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041"}]}', '{"id": "t", "thread": {"messages": [{"id": "m1", "body": "9307b3b915efb5171ff14d8cb55fbcc798c6c0ef1456d66ded1a6aa723a58b7b"}, {"body": "6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041"}]}}', NULL);
 ALTER TABLE ONLY fixture_schema._runs
     ADD CONSTRAINT _runs_pkey PRIMARY KEY (sequence);

@@ -27,7 +27,7 @@ CREATE TABLE "thread_messages" (
  CONSTRAINT made_by_odysync CHECK (1 = 1),
  PRIMARY KEY ("conversation_id","id"));
 INSERT INTO "thread_messages" VALUES('m1','t','9307b3b915efb5171ff14d8cb55fbcc798c6c0ef1456d66ded1a6aa723a58b7b','{"id":"m1","body":"9307b3b915efb5171ff14d8cb55fbcc798c6c0ef1456d66ded1a6aa723a58b7b"}',NULL);
-INSERT INTO "thread_messages" VALUES('sha256:6f8a89f13868cea03cba3b07f9d14ab4686c6ee7cf463dffca178b0486a330ea','t','6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041','{"body":"6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041"}',NULL);
+INSERT INTO "thread_messages" VALUES('sha256:658142d2ad7fab292b22641db790f44e274b43928cc2b2376a217f90db69f5f9','t','6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041','{"body":"6a05dd18188a62932d0f71ba0b1693ae7d5b765526b621a4e08e9757d7cc3041"}',NULL);
 CREATE TABLE "threads" (
  "id"	TEXT,
  "thread"	JSON,
