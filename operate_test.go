@@ -81,7 +81,7 @@ func TestDoctorChangesNothingAndShowsNoData(t *testing.T) {
 				t.Fatalf("doctor shows %q:\n%s", value, output)
 			}
 		}
-		s.run(0, "export")
+		s.run(0, "export", "--to=jsonl:export") // so that the next doctor has a layout to work out, and not to save
 	}
 
 	forecast := s.run(0, "doctor").output()
@@ -105,6 +105,9 @@ func TestDoctorExitCodes(t *testing.T) {
 		"a lost state":            {func(s *site) { s.run(0, "export") }, []string{"--state=new.db"}, 2, `FAIL +destination .*--take-over`},
 		"a file in the way":       {func(s *site) { s.run(0, "export") }, []string{"--to=jsonl:odysync.db/out"}, 1, `FAIL +destination .*cannot write`},
 		"a state that is not one": {func(s *site) { s.run(0, "export") }, []string{"--state=export/manifest.json"}, 2, `FAIL +state .*not an odysync state`},
+		"a forgotten rule":        {func(s *site) { s.run(0, "export", "--drop=contacts.email") }, nil, 2, `FAIL +publish .*--allow-unredacted`},
+		"a mistyped rule":         {func(s *site) { s.run(0, "export") }, []string{"--drop=contacts.emial"}, 2, `FAIL +publish .*matches no field`},
+		"mistyped monitors":       {func(*site) {}, []string{"--ping-url=x", "--metrics-file=no/m.prom"}, 2, `FAIL +monitoring .*--ping-url.*--metrics-file`},
 		"another workspace": {func(s *site) {
 			s.run(0, "export")
 			s.env = newSite(s.t, sandbox.Options{Seed: 7, Contacts: 5}).env
@@ -222,12 +225,16 @@ func TestMonitorsHearOfEveryEnd(t *testing.T) {
 	}
 	wantMatches(t, metrics(), `odysync_last_exit_code{command="export",workspace="acme"} 3\n`)
 
+	s.run(0, "backup", "backup.db")
+	s.run(2, "backup", "export/manifest.json")
+	wantMatches(t, metrics(), `odysync_last_exit_code{command="backup",workspace="acme"} 2\n`)
+
 	close(pings)
 	var got []string
 	for ping := range pings {
 		got = append(got, ping)
 	}
-	if want := []string{"/uuid?rid=1", "/uuid/fail?rid=1", "/uuid/fail?rid=1"}; !reflect.DeepEqual(got, want) {
+	if want := []string{"/uuid?rid=1", "/uuid/fail?rid=1", "/uuid/fail?rid=1", "/uuid/fail?rid=1"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("pinged %q, want %q", got, want)
 	}
 }
@@ -255,6 +262,7 @@ func TestEveryCommandHasAnExampleAndCompletes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sandbox.Options{})
 	wantMatches(t, s.run(0, "completion", "bash").stdout.String(), "__complete")
+	wantMatches(t, s.run(0, "--version").stdout.String(), "^"+regexp.QuoteMeta(s.run(0, "version").stdout.String()))
 	offered := s.run(0, "__complete", "").stdout.String()
 	wantMatches(t, offered, `(?m)^doctor\t`, `(?m)^export\t`)
 	for line := range strings.Lines(offered) {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/jmoiron/sqlx"
@@ -23,9 +25,14 @@ func (s *State) Backup(ctx context.Context, path string) error {
 	if err := s.mayReplace(ctx, path); err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
+	drafts, err := newDrafts(path)
 	if err != nil {
 		return fmt.Errorf("create the backup: %w: check that its folder exists and is writable", err)
+	}
+	defer os.RemoveAll(drafts)
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(drafts), renameio.WithPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("create the backup: %w", err)
 	}
 	defer func() { _ = file.Cleanup() }()
 
@@ -40,6 +47,18 @@ func (s *State) Backup(ctx context.Context, path string) error {
 	return syncFile(filepath.Dir(path))
 }
 
+// newDrafts makes an empty folder beside path, in place of any that a killed backup or restore has left.
+func newDrafts(path string) (string, error) {
+	folder, prefix := filepath.Dir(path), "."+filepath.Base(path)+".partial-"
+	entries, _ := os.ReadDir(folder) // the last line reports any trouble that matters
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.RemoveAll(filepath.Join(folder, entry.Name()))
+		}
+	}
+	return os.MkdirTemp(folder, prefix)
+}
+
 func (s *State) mayReplace(ctx context.Context, path string) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -48,38 +67,55 @@ func (s *State) mayReplace(ctx context.Context, path string) error {
 	if err := s.get(ctx, &ours, `SELECT version FROM state`); err != nil {
 		return err
 	}
-	id, version, err := identifyBackup(path)
+	var runs []string
+	if err := s.list(ctx, &runs, `SELECT id FROM runs`); err != nil {
+		return err
+	}
+	old, err := identifyBackup(path)
 	switch {
 	case err != nil:
-	case id != s.id:
+	case old.ID != s.id:
 		err = fmt.Errorf("%s is a backup of another state", path)
-	case version > ours:
+	case old.Version > ours:
 		err = fmt.Errorf("%s is newer than the state", path)
+	case slices.ContainsFunc(old.lastRuns, func(run string) bool { return !slices.Contains(runs, run) }):
+		err = fmt.Errorf("%s holds runs that the state knows nothing of, as after restoring an older backup", path)
 	default:
 		return nil
 	}
 	return fmt.Errorf("%w: %w: choose another name, or move that file away", ErrPrecious, err)
 }
 
+// lineage tells which state a backup is of, and how far that had come.
+type lineage struct {
+	ID      string
+	Version Version
+	// lastRuns has each command's newest run. Fetches are left out, since a day can have more of them than a state keeps.
+	lastRuns []string
+}
+
 // identifyBackup reads a file without locking it or leaving anything beside it.
-func identifyBackup(path string) (id string, version Version, err error) {
+func identifyBackup(path string) (l lineage, err error) {
 	resolved, err := filepath.Abs(path)
 	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	if err != nil {
-		return "", 0, err
+		return l, err
 	}
 	if _, err := os.Stat(resolved + "-wal"); err == nil {
-		return "", 0, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
+		return l, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
 	}
 	db := connectWith(resolved, "mode=ro&immutable=1")
 	defer db.Close()
-	err = db.QueryRow(`SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID).Scan(&id, &version)
-	if err != nil {
-		return "", 0, fmt.Errorf("%s is damaged or is not an odysync backup (%w)", path, err)
+	err = db.Get(&l, `SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID)
+	if err == nil {
+		err = db.Select(&l.lastRuns, `SELECT max(id) FROM runs WHERE command != 'fetch' GROUP BY command`)
 	}
-	return id, version, nil
+	if err != nil {
+		return l, fmt.Errorf("%s is damaged or is not an odysync backup (%w)", path, err)
+	}
+	return l, nil
 }
 
 // copyTo fills an empty file from source, a connection to s, and checks the result.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -100,6 +101,9 @@ func TestBackupDuringWritesHoldsWholeCommits(t *testing.T) {
 	log := newCallLog(t)
 	folder := t.TempDir()
 	backup := filepath.Join(folder, "backup.db")
+	if err := os.MkdirAll(filepath.Join(folder, ".backup.db.partial-1", "left by a kill"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for range 3 { // later rounds replace the earlier backup
 		before := log.mirror.Len()
 		var group errgroup.Group
@@ -145,6 +149,40 @@ func TestBackupReplacesOnlyAnEarlierBackupOfItsState(t *testing.T) {
 		if err := state.Backup(t.Context(), path); !errors.Is(err, checkpoint.ErrPrecious) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want a refusal for %q, got %v", cause, err)
 		}
+	}
+}
+
+func TestARestoredStateDoesNotBuryALaterBackup(t *testing.T) {
+	log := newCallLog(t)
+	earlier := log.backUp(t)
+	if _, err := log.BeginRun(t.Context(), "send"); err != nil {
+		t.Fatal(err)
+	}
+	later := log.backUp(t)
+	if err := log.Backup(t.Context(), later); err != nil {
+		t.Fatal(err)
+	}
+	restored, err := checkpoint.OpenExisting(t.Context(), earlier)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer restored.Close()
+	if err := restored.Backup(t.Context(), later); !errors.Is(err, checkpoint.ErrPrecious) {
+		t.Errorf("a backup with a run that the state lacks: %v", err)
+	}
+}
+
+func TestRestoreByRootKeepsTheStatesOwner(t *testing.T) {
+	const service = 65532
+	path := filepath.Join(t.TempDir(), "odysync.db")
+	if err := errors.Join(os.WriteFile(path, bytes.Repeat([]byte("damaged"), 1000), 0o600), os.Chown(path, service, service)); err != nil {
+		t.Skip("only root can give a file away:", err)
+	}
+	if _, err := checkpoint.Restore(t.Context(), newCallLog(t).backUp(t), path, false); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(path); err != nil || info.Sys().(*syscall.Stat_t).Uid != service {
+		t.Errorf("the state is %+v: %v", info, err)
 	}
 }
 

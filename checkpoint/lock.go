@@ -21,7 +21,7 @@ func (s *State) Lock(ctx context.Context, work string, patience time.Duration) (
 		case locked:
 			return func() { _ = lock.Unlock() }, nil
 		case !time.Now().Before(deadline):
-			return nil, fmt.Errorf("%w: another %s is running on %s: run again when it has ended, or wait for it with --lock-wait", ErrInUse, work, s.path)
+			return nil, fmt.Errorf("%w: another run holds the %s lock on %s: run again when it has ended, or wait for it with --lock-wait", ErrInUse, work, s.path)
 		}
 		select {
 		case <-ctx.Done():

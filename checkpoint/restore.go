@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -19,7 +20,7 @@ import (
 // Restore makes a backup the state at path. A state that is there already is
 // kept under the name returned; if it is sound, it gives way only with replace.
 func Restore(ctx context.Context, backup, path string, replace bool) (kept string, err error) {
-	if _, _, err := identifyBackup(backup); err != nil {
+	if _, err := identifyBackup(backup); err != nil {
 		return "", fmt.Errorf("%w: %w: name a file that `odysync backup` wrote", ErrUnusable, err)
 	}
 	if path, err = filepath.Abs(path); err != nil {
@@ -31,7 +32,7 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", fmt.Errorf("create the state's folder: %w", err)
 	}
-	folder, err := os.MkdirTemp(filepath.Dir(path), ".restore-")
+	folder, err := newDrafts(path)
 	if err != nil {
 		return "", fmt.Errorf("write beside the state: %w", err)
 	}
@@ -114,6 +115,13 @@ func isDamage(err error) bool {
 
 // swap moves what is at path aside, side files included, and puts staged there.
 func swap(staged, path, kept string) error {
+	// Root restores for a service's user, who must still be able to open the state.
+	for _, model := range []string{filepath.Dir(path), path} {
+		if info, err := os.Stat(model); err == nil && os.Geteuid() == 0 {
+			owner := info.Sys().(*syscall.Stat_t)
+			_ = os.Chown(staged, int(owner.Uid), int(owner.Gid)) // some volumes have no owners
+		}
+	}
 	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
 		if err := os.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -65,14 +65,16 @@ func OpenExisting(ctx context.Context, path string) (*State, error) {
 	return open(ctx, path)
 }
 
-func open(ctx context.Context, path string) (*State, error) {
+func open(ctx context.Context, given string) (*State, error) {
 	// Every spelling of the path must lead to the same locks.
-	path, err := filepath.Abs(path)
+	path, err := filepath.Abs(given)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w: check --state, or run `odysync fetch` first", ErrUnusable, err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%.0w%.0wthere is no state at %s: check --state, or run `odysync fetch` first", ErrUnusable, err, given)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w: check --state", ErrUnusable, err)
 	}
 	s := &State{
 		path:   path,

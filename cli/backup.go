@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -10,11 +11,14 @@ import (
 )
 
 func (a *app) backup(command *cobra.Command, args []string) error {
-	state, err := checkpoint.OpenExisting(command.Context(), a.State)
-	if err != nil {
-		return err
+	ctx, e := command.Context(), &export{run: newRun("backup")}
+	var err error
+	if e.state, err = checkpoint.OpenExisting(ctx, a.State); err == nil {
+		err = backupExit(e.state.Backup(ctx, args[0]))
 	}
-	if err := errors.Join(backupExit(state.Backup(command.Context(), args[0])), state.Close()); err != nil {
+	a.printSummary(e, err)
+	a.monitor(context.WithoutCancel(ctx), e, err)
+	if err = e.close(err); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(a.stdout, "Backed up %s to %s.\n", a.State, args[0])

@@ -66,10 +66,12 @@ func (a *app) root() *cobra.Command {
 			"Exit codes: 0 done, 1 failed, 2 wrong settings or input, 3 the API refused,\n" +
 			"4 done but look at it, 75 stopped early (run again to resume).",
 		Example:           "  odysync export --demo\n  ODY_API_KEY=ody_live_… odysync export",
+		Version:           versionLine(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.start,
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.CommonFlags(root.PersistentFlags())
@@ -95,7 +97,7 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 func flagNames(root *cobra.Command) (names []string) {
 	for _, command := range append(root.Commands(), root) {
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if flag.Name != "help" {
+			if flag.Name != "help" && flag.Name != "version" {
 				names = append(names, flag.Name)
 			}
 		})

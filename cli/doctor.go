@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,7 @@ import (
 
 func (a *app) doctor(command *cobra.Command, _ []string) error {
 	checkup := doctor.Checkup{
-		Streams: a.Streams, Search: a.Search, State: a.State, SameWorkspace: a.SameWorkspace, TakeOver: a.TakeOver,
+		Streams: a.Streams, Search: a.Search, State: a.State, SameWorkspace: a.SameWorkspace,
 		Tell: func(verdict doctor.Verdict, subject, finding string) {
 			_, _ = fmt.Fprintf(a.stdout, "%-4s  %-13s  %s\n", verdict, subject, a.clean(finding)) // the exit code tells as much
 		},
@@ -26,9 +27,13 @@ func (a *app) doctor(command *cobra.Command, _ []string) error {
 	}
 	target, targetErr := a.publisher()
 	if targetErr == nil {
-		checkup.Sinks = target.sinks
+		checkup.Sinks, checkup.Publishing = target.sinks, target.options
 	} else {
 		checkup.Tell(doctor.Fail, "destination", targetErr.Error())
 	}
-	return errors.Join(withExit(exitSettings, errors.Join(keyErr, targetErr)), checkup.Run(command.Context()))
+	monitorErr := a.monitors().Check()
+	if monitorErr != nil {
+		checkup.Tell(doctor.Fail, "monitoring", strings.Join(a.problems(monitorErr), "; "))
+	}
+	return errors.Join(withExit(exitSettings, errors.Join(keyErr, targetErr, monitorErr)), checkup.Run(command.Context()))
 }

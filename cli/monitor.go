@@ -16,9 +16,13 @@ const (
 	stoppedPatience = 2 * time.Second
 )
 
-// monitor reports the end of an export, fetch or publish. It cannot fail the run.
+func (a *app) monitors() monitor.Targets {
+	return monitor.Targets{MetricsFile: a.MetricsFile, Pushgateway: a.Pushgateway, PingURL: a.PingURL}
+}
+
+// monitor reports the end of an export, fetch, publish or backup. It cannot fail the run.
 func (a *app) monitor(ctx context.Context, e *export, outcome error) {
-	targets := monitor.Targets{MetricsFile: a.MetricsFile, Pushgateway: a.Pushgateway, PingURL: a.PingURL}
+	targets := a.monitors()
 	if targets == (monitor.Targets{}) {
 		return
 	}

@@ -22,13 +22,13 @@ func (a *app) operateCommands() []*cobra.Command {
 			Use: "status", Short: "Show runs, coverage, destinations and the ledger; needs no key",
 			Example: "  odysync status\n  odysync status --json --max-age 26h", Args: cobra.NoArgs, RunE: a.status,
 		}, a.StatusFlags)),
-		{
+		declare(&cobra.Command{
 			Use: "backup FILE", Short: "Write a checked copy of the state, also during a run",
-			Example: "  odysync backup /mnt/backups/odysync.db", Args: cobra.ExactArgs(1), RunE: a.backup,
-		},
+			Example: "  odysync backup /mnt/backups/odysync.db", Args: oneFile, RunE: a.backup,
+		}, a.MonitorFlags),
 		declare(&cobra.Command{
 			Use: "restore FILE", Short: "Make a backup the state",
-			Example: "  odysync restore /mnt/backups/odysync.db", Args: cobra.ExactArgs(1), RunE: a.restore,
+			Example: "  odysync restore /mnt/backups/odysync.db", Args: oneFile, RunE: a.restore,
 		}, a.RestoreFlags),
 		{
 			Use: "version", Short: "Print the version", Example: "  odysync version", Args: cobra.NoArgs,
@@ -38,6 +38,13 @@ func (a *app) operateCommands() []*cobra.Command {
 			},
 		},
 	}
+}
+
+func oneFile(command *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("name one file, as in: %s", strings.TrimSpace(command.Example))
+	}
+	return nil
 }
 
 func versionLine() string {

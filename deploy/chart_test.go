@@ -125,6 +125,16 @@ workspaces:
 	}
 }
 
+func TestChartWorkspaceKeepsTheDefaultsRedaction(t *testing.T) {
+	container := render(t, `
+defaults: {env: {ODYSYNC_DROP: contacts.email, ODYSYNC_RESERVE: "5"}, extraArgs: [--drop=calls.from]}
+workspaces: [{name: a, env: {ODYSYNC_RESERVE: "25"}, extraArgs: [--changes]}]`)["CronJob/ody-a-export"].Get(containerPath)
+	got := container.Get(`[env.#(name=="ODYSYNC_DROP").value,env.#(name=="ODYSYNC_RESERVE").value]`).Raw
+	if args := fmt.Sprint(argsOf(container)); got != `["contacts.email","25"]` || !strings.HasSuffix(args, "--drop=calls.from --changes]") {
+		t.Errorf("variables are %s, and args %s", got, args)
+	}
+}
+
 func TestChartCarriesTheAlertRules(t *testing.T) {
 	rule := render(t, "prometheusRule: {enabled: true}")["PrometheusRule/ody"]
 	if got := rule.Get("spec.groups.0.rules.0.alert").Str; got != "OdysyncNoGoodExport" {
@@ -140,6 +150,7 @@ func TestChartNamesWrongValues(t *testing.T) {
 		"workspaces: []":                                        "/workspaces",
 		"workspaces: [{name: a}, {name: b, stateClaim: ody-a}]": "would share the volume",
 		"workspaces: [{name: a, stateClaim: x}, {name: a}]":     "listed twice",
+		"defaults: {callsEveryMinutes: 45}":                     "callsEveryMinutes",
 		"defaults: {startHour: 24}":                             "startHour",
 		"defaults: {to: ['postgres://u:hunter2@db/ody']}":       "PGPASSWORD",
 		"workspaces: [{name: " + strings.Repeat("a", 42) + "}]": "too long",

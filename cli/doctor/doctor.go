@@ -33,8 +33,8 @@ type Checkup struct {
 	Search        []string
 	State         string
 	Sinks         []sink.Sink
+	Publishing    sink.Options
 	SameWorkspace bool
-	TakeOver      bool
 	Tell          func(verdict Verdict, subject, finding string)
 
 	state    *checkpoint.State // nil if there is none, or it cannot be used
@@ -59,6 +59,7 @@ func (c *Checkup) Run(ctx context.Context) error {
 	for _, to := range c.Sinks {
 		c.checkDestination(ctx, to)
 	}
+	c.rehearse(ctx)
 	if c.Client != nil {
 		c.checkOdy(ctx)
 	}

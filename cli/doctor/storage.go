@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -148,6 +149,18 @@ func (c *Checkup) checkDestination(ctx context.Context, to sink.Sink) {
 	c.okf("destination", "%s %s", to, finding)
 }
 
+// rehearse makes a publish's own checks, as of --drop and --hash, which need records to go by.
+func (c *Checkup) rehearse(ctx context.Context) {
+	filled := slices.ContainsFunc(checkpoint.StreamNames, func(stream string) bool { return c.held[stream] > 0 })
+	if !filled || len(c.failures) > 0 {
+		return
+	}
+	c.Publishing.Rehearse = true
+	if _, err := sink.Publish(ctx, c.state, c.Sinks, c.Publishing); err != nil {
+		c.fail("publish", err)
+	}
+}
+
 func (c *Checkup) judgeDestination(ctx context.Context, to sink.Sink) (finding string, err error) {
 	finding = "is readable (only a publish can prove write access)"
 	if file, local := localFile(to); local {
@@ -163,7 +176,7 @@ func (c *Checkup) judgeDestination(ctx context.Context, to sink.Sink) (finding s
 		return finding + ", and holds no run yet", err
 	}
 	// A state that cannot be used has been reported, and cannot say what it published.
-	if _, _, err := (sink.Options{TakeOver: c.TakeOver || c.unusable}).Admit(ctx, c.state, last); err != nil {
+	if _, _, err := (sink.Options{TakeOver: c.Publishing.TakeOver || c.unusable}).Admit(ctx, c.state, last); err != nil {
 		return "", err
 	}
 	return finding + ", and holds run " + last.Run, nil

@@ -110,7 +110,7 @@ func (r Report) writeFile(ctx context.Context, path string) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file: name one, such as odysync.prom in node_exporter's textfile folder", path)
 	}
-	lock := flock.New(path + ".lock")
+	lock := flock.New(path+".lock", flock.SetPermissions(0o644)) // other users may share the file
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return err
 	}

@@ -10,8 +10,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"odysync/api"
 	"odysync/checkpoint"
@@ -39,6 +42,19 @@ type Report struct {
 
 // Targets are where to report. Each is optional.
 type Targets struct{ MetricsFile, Pushgateway, PingURL string }
+
+// Check finds the settings under which no report could arrive. It calls no URL, since that would count as a report.
+func (to Targets) Check() (err error) {
+	for _, target := range [][2]string{{"--pushgateway", to.Pushgateway}, {"--ping-url", to.PingURL}} {
+		if _, cause := parseURL(target[1]); target[1] != "" && cause != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", target[0], cause))
+		}
+	}
+	if folder := filepath.Dir(to.MetricsFile); to.MetricsFile != "" && unix.Access(folder, unix.W_OK) != nil {
+		err = errors.Join(err, fmt.Errorf("--metrics-file: %s is not a folder that this user can write to: choose another", folder))
+	}
+	return err
+}
 
 // Send reports to all targets at once, and returns what went wrong by the end of ctx.
 func Send(ctx context.Context, r Report, to Targets) (failures []error) {
@@ -72,8 +88,8 @@ func Send(ctx context.Context, r Report, to Targets) (failures []error) {
 
 // ping calls the URL after a success, and its /fail after anything else.
 func (r Report) ping(ctx context.Context, target string) error {
-	// A fetch delivers nothing, so it must not wind up the switch; and one that stopped early only runs again.
-	if r.Command == "fetch" && (r.ExitCode == 0 || r.ExitCode == 75) {
+	// These deliver nothing, so they must not wind up the switch; and one that stopped early only runs again.
+	if (r.Command == "fetch" || r.Command == "backup") && (r.ExitCode == 0 || r.ExitCode == 75) {
 		return nil
 	}
 	u, err := parseURL(target)

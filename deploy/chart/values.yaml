@@ -5,7 +5,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Each entry gets a CronJob and a volume, and may replace any key of `defaults`.
+# Each entry gets a CronJob and a volume, and may replace any key of `defaults`; env and extraArgs add to theirs.
 # Renaming an entry gives it a new, empty volume.
 workspaces:
   - name: example
@@ -37,7 +37,7 @@ defaults:
   publishMinutes: 60 # how long after that a Pod is stopped
   retries: 6 # after exit 1 or 75; each resumes where the last stopped
 
-  # Ody lists only the newest 200 calls. With more than that in a day, read them every few minutes.
+  # Ody lists only the newest 200 calls. With more than that in a day, read them every few minutes: a divisor of 60.
   callsEveryMinutes: 0
 
   # An existing claim that gets <workspace>.db once a day. With several workspaces it must be ReadWriteMany.

@@ -3,6 +3,9 @@
 {{- $w := deepCopy .root.Values.defaults }}
 {{- /* Not merge, which would pass over 0, false and []. */}}
 {{- range $key, $value := .entry }}{{ $_ := set $w $key $value }}{{ end }}
+{{- /* These add to the defaults, which may hold a --drop. */}}
+{{- $_ := set $w "env" (mergeOverwrite (deepCopy .root.Values.defaults.env) (.entry.env | default dict)) }}
+{{- $_ := set $w "extraArgs" (concat .root.Values.defaults.extraArgs (.entry.extraArgs | default list) | default list) }}
 {{- range $key := list "secret" "stateClaim" "backupClaim" }}
 {{- $_ := set $w $key (get $w $key | replace "{workspace}" $w.name) }}
 {{- end }}

@@ -73,7 +73,7 @@ spec:
 {{ include "odysync.cronJob" (merge (dict
   "task" "backup"
   "schedule" (printf "%d %d * * *" (mod $start 60) (mod (add (div $start 60) 6) 24))
-  "args" (list "backup" (printf "/backup/%s.db" $w.name))
+  "args" (concat (list "backup" (printf "/backup/%s.db" $w.name)) $monitoring)
   "podLimit" 60
   "jobLimit" $jobLimit) $job) }}
 {{- end }}
