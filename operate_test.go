@@ -262,7 +262,7 @@ func TestEveryCommandHasAnExampleAndCompletes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sandbox.Options{})
 	wantMatches(t, s.run(0, "completion", "bash").stdout.String(), "__complete")
-	wantMatches(t, s.run(0, "--version").stdout.String(), "^"+regexp.QuoteMeta(s.run(0, "version").stdout.String()))
+	wantMatches(t, s.run(0, "--version").stdout.String(), `^odysync version \S+\n$`)
 	offered := s.run(0, "__complete", "").stdout.String()
 	wantMatches(t, offered, `(?m)^doctor\t`, `(?m)^export\t`)
 	for line := range strings.Lines(offered) {

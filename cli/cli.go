@@ -66,12 +66,11 @@ func (a *app) root() *cobra.Command {
 			"Exit codes: 0 done, 1 failed, 2 wrong settings or input, 3 the API refused,\n" +
 			"4 done but look at it, 75 stopped early (run again to resume).",
 		Example:           "  odysync export --demo\n  ODY_API_KEY=ody_live_… odysync export",
-		Version:           versionLine(),
+		Version:           release(), // set no template: one would keep the linker from dropping 7 MB of unused code
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.start,
 	}
-	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.CommonFlags(root.PersistentFlags())
