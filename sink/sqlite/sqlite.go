@@ -135,7 +135,8 @@ func (c *conn) prepare(ctx context.Context, write bool) error {
 	default:
 		err = c.Run(ctx, `PRAGMA journal_mode = WAL`)
 	}
-	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -49152`))
+	// A second thread sorts keys for a large index, in a buffer of its own as big as the cache.
+	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -24576`, `PRAGMA threads = 1`))
 }
 
 func (*conn) Table(name string) string { return database.Quote(name) }
