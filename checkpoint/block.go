@@ -86,7 +86,8 @@ type bodyWriter struct{ plain, packed []byte }
 func (w *bodyWriter) add(r Record) { w.plain = appendField(appendField(w.plain, r.ID), r.JSON) }
 func (w *bodyWriter) full() bool   { return len(w.plain) >= blockSize }
 
-func (w *bodyWriter) finish() (body []byte) {
+// finish appends the block's body to an empty buffer.
+func (w *bodyWriter) finish(body []byte) []byte {
 	for piece := range slices.Chunk(w.plain, minlz.MaxBlockSize) {
 		w.packed, _ = minlz.Encode(w.packed, piece, minlz.LevelSuperFast) // fails only for a larger piece or an unknown level
 		body = appendField(slices.Grow(body, binary.MaxVarintLen32+len(w.packed)+crc32.Size), w.packed)

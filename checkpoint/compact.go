@@ -41,7 +41,7 @@ func (s *State) rewrite(tx *sqlx.Tx, stream string, blocks []int64) error {
 	var body bodyWriter
 	flush := func() (err error) {
 		if len(entries) > 0 {
-			_, err = insertBlock(tx, stream, entries, body.finish())
+			_, err = insertBlock(tx, stream, entries, body.finish(nil))
 			entries = entries[:0]
 		}
 		return err

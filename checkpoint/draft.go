@@ -24,7 +24,7 @@ type body struct {
 }
 
 func (m *Mirror) newDraft() *draft {
-	m.spare = draft{Mirror: m, first: m.index.len, entries: m.spare.entries[:0], replaces: m.spare.replaces[:0]}
+	m.spare = draft{Mirror: m, first: m.index.len, entries: m.spare.entries[:0], replaces: m.spare.replaces[:0], bodies: m.spare.bodies[:0]}
 	return &m.spare
 }
 
@@ -61,7 +61,9 @@ func (d *draft) put(r Record, f fingerprint) error {
 
 func (d *draft) cut() {
 	if len(d.body.plain) > 0 {
-		d.bodies = append(d.bodies, body{end: len(d.entries), blob: d.body.finish()})
+		d.bodies = slices.Grow(d.bodies, 1)[:len(d.bodies)+1]
+		last := &d.bodies[len(d.bodies)-1] // its buffer may be an earlier draft's
+		last.end, last.blob = len(d.entries), d.body.finish(last.blob[:0])
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -114,6 +115,8 @@ func (a *app) fetchAndPublish(ctx context.Context, e *export, work []string) err
 }
 
 func (a *app) fetch(ctx context.Context, e *export, client *ody.Client) (err error) {
+	// A fetch's heap is a few pages with few pointers, so collecting early costs little and saves 5 MB.
+	defer debug.SetGCPercent(debug.SetGCPercent(50))
 	for _, stream := range a.Streams {
 		a.display.report(stream, 0, 0)
 	}
