@@ -17,7 +17,7 @@ type Publication struct {
 	Last      *Manifest          // what the destination holds; nil if nothing
 	Since     checkpoint.Version // the version of Last; 0 on a first run or a take-over
 	TakesOver bool               // Last is not this state's
-	Matched   []string           // paths that the destination knows to be no typo
+	Matched   []string           // those of Unmatched that match the destination's inherited rows
 	Notes     []string
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -123,7 +122,6 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 		p.Since, p.Manifest.Previous = since, last.Run
 	}
 	p.TakesOver, p.Manifest.Sequence = !known, last.Sequence+1
-	p.Matched = slices.Concat(last.Redaction.Drop, last.Redaction.Hash) // Ody may have ceased to send a field
 
 	opened := p.rules.Opens(last.Redaction)
 	if len(opened) > 0 && !p.Options.AllowUnredacted {

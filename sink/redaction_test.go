@@ -110,12 +110,15 @@ func TestNewRulesReachInheritedRows(t *testing.T) {
 	})
 }
 
-func TestARuleHoldsWhileOnlyTheDestinationKnowsItsField(t *testing.T) {
+func TestARenamedFieldIsNotPublishedPastItsRule(t *testing.T) {
 	forEach(t, []string{"jsonl", "sqlite"}, func(w *world) {
 		w.put("contacts", `{"id":"a","ssn":"SECRET"}`)
 		w.Drop = []string{"contacts.ssn"}
 		w.publish()
-		w.put("contacts", `{"id":"a"}`)
+		w.put("contacts", `{"id":"a","SSN":"SECRET"}`)
+		w.refuses("matches no field")
+		w.leaks(false)
+		w.Drop, w.AllowUnredacted = []string{"contacts.SSN"}, true
 		w.publish()
 		w.holds("contacts", row{"id": "a"})
 	})

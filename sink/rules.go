@@ -114,5 +114,5 @@ func (s *source) requireMatches(publications []*Publication) (err error) {
 
 func refuseUnmatched(path string) error {
 	return Refuse("the path %q matches no field of any record, and a typo would leak the field that was meant: "+
-		"check its spelling and capitals, or remove it from --drop and --hash", path)
+		"check its spelling and capitals; if the field is really gone, remove its rule and pass --allow-unredacted once", path)
 }
