@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"odysync/cli/doctor"
+	"odysync/job/doctor"
 )
 
 func (a *app) doctor(command *cobra.Command, _ []string) error {

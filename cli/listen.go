@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"odysync/checkpoint"
-	"odysync/sync/outbox"
+	"odysync/submit"
 )
 
 // webhookTime bounds how long a caller may take over its request.
@@ -47,7 +47,7 @@ func (a *app) listen(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, state.Close()) }()
 
 	server := &http.Server{
-		Handler:     outbox.Webhooks(state, secret, a.log),
+		Handler:     submit.Webhooks(state, secret, a.log),
 		ReadTimeout: webhookTime, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}

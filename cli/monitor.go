@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
-	"odysync/cli/monitor"
+	"odysync/job/monitor"
 )
 
 // How long monitors may hold up the exit; a signal leaves only a few seconds for everything.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"odysync/api/ody"
-	"odysync/sync/outbox"
-	"odysync/sync/outbox/rows"
+	"odysync/submit"
+	"odysync/submit/rows"
 )
 
 //go:embed examples/texts.csv
@@ -37,7 +37,7 @@ func (a *app) send(ctx context.Context, path string) error {
 	}
 	client := ody.New(settings)
 	return a.submit(ctx, &submission{
-		command: "send", thing: "text", path: path, client: client.Client, kind: outbox.Texts(client, region),
+		command: "send", thing: "text", path: path, client: client.Client, kind: submit.Texts(client, region),
 		exampleName: "texts.csv", example: exampleTexts,
 	})
 }

@@ -17,7 +17,7 @@ import (
 
 	"odysync/api"
 	"odysync/checkpoint"
-	"odysync/sync/outbox"
+	"odysync/submit"
 )
 
 func (a *app) submitCommands() []*cobra.Command {
@@ -41,11 +41,11 @@ type submission struct {
 	command, thing string
 	path           string // empty for the example
 	client         *api.Client
-	kind           outbox.Kind
+	kind           submit.Kind
 	exampleName    string
 	example        []byte
 
-	*outbox.Plan
+	*submit.Plan
 }
 
 func (a *app) submit(ctx context.Context, s *submission) error {
@@ -89,15 +89,15 @@ func (a *app) dryRun(ctx context.Context, s *submission) error {
 }
 
 // withPlan checks the file, shows the plan, and hands it to work.
-func (a *app) withPlan(ctx context.Context, s *submission, state *checkpoint.State, work func(context.Context, *submission, outbox.Tally) error) (err error) {
+func (a *app) withPlan(ctx context.Context, s *submission, state *checkpoint.State, work func(context.Context, *submission, submit.Tally) error) (err error) {
 	hide := a.display.show(s.client, a.log)
-	s.Plan, err = outbox.NewPlan(ctx, state, s.kind, s.path, outbox.Options{
+	s.Plan, err = submit.NewPlan(ctx, state, s.kind, s.path, submit.Options{
 		Batch: strings.TrimSpace(a.Batch), Limit: a.Limit, Unknown: checkpoint.Verdict(a.Unknown),
 		AllowRepeats: a.AllowRepeats, SameWorkspace: a.SameWorkspace, Wait: a.Wait,
 		Log: a.log, Progress: a.display.report,
 	})
 	hide()
-	if errors.Is(err, outbox.ErrInput) {
+	if errors.Is(err, submit.ErrInput) {
 		return withExit(exitSettings, err)
 	} else if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (a *app) withPlan(ctx context.Context, s *submission, state *checkpoint.Sta
 	return work(ctx, s, tally)
 }
 
-func (a *app) preview(ctx context.Context, s *submission, tally outbox.Tally) error {
+func (a *app) preview(ctx context.Context, s *submission, tally submit.Tally) error {
 	report, err := a.openReport(s)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (a *app) preview(ctx context.Context, s *submission, tally outbox.Tally) er
 	return errors.Join(out.Flush(), a.writeReport(ctx, s, report), a.nameRows(ctx, s, checkpoint.LeftOut, leftOut))
 }
 
-func (a *app) carryOut(ctx context.Context, s *submission, planned outbox.Tally) error {
+func (a *app) carryOut(ctx context.Context, s *submission, planned submit.Tally) error {
 	if err := a.confirm(ctx, s, planned); err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (a *app) carryOut(ctx context.Context, s *submission, planned outbox.Tally)
 	}
 	hide := a.display.show(s.client, a.log)
 	for _, part := range parts(s.Run(ctx)) {
-		if errors.Is(part, outbox.ErrNoResult) {
+		if errors.Is(part, submit.ErrNoResult) {
 			part = withExit(exitAttention, part)
 		}
 		err = errors.Join(err, part)
@@ -150,16 +150,16 @@ func (a *app) carryOut(ctx context.Context, s *submission, planned outbox.Tally)
 	return errors.Join(err, a.writeReport(ctx, s, report), a.sumUp(ctx, s))
 }
 
-func (a *app) confirm(ctx context.Context, s *submission, planned outbox.Tally) error {
+func (a *app) confirm(ctx context.Context, s *submission, planned submit.Tally) error {
 	switch {
 	case a.Yes:
 		return nil
 	case !isTerminal(a.stdin) || !isTerminal(a.stderr):
-		return withExit(exitSettings, fmt.Errorf("%w: there is no terminal to ask on: pass --yes to go ahead, or --dry-run to look", outbox.ErrInput))
+		return withExit(exitSettings, fmt.Errorf("%w: there is no terminal to ask on: pass --yes to go ahead, or --dry-run to look", submit.ErrInput))
 	case planned.ToSubmit == 0:
 		return nil
 	}
-	_, _ = fmt.Fprintf(a.stderr, "Submit %s? [y/N] ", outbox.Count(planned.ToSubmit, s.thing)) // unseen, it gets no yes
+	_, _ = fmt.Fprintf(a.stderr, "Submit %s? [y/N] ", submit.Count(planned.ToSubmit, s.thing)) // unseen, it gets no yes
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
@@ -171,7 +171,7 @@ func (a *app) confirm(ctx context.Context, s *submission, planned outbox.Tally) 
 		return context.Cause(ctx)
 	case answer := <-answers:
 		if !slices.Contains([]string{"y", "yes"}, answer) {
-			return withExit(exitSettings, fmt.Errorf("%w: the answer was not yes", outbox.ErrInput))
+			return withExit(exitSettings, fmt.Errorf("%w: the answer was not yes", submit.ErrInput))
 		}
 		return nil
 	}

@@ -15,14 +15,14 @@ import (
 	"time"
 
 	"odysync/checkpoint"
-	csvsink "odysync/sink/csv"
-	"odysync/sync/outbox"
+	csvsink "odysync/sink/folder/csv"
+	"odysync/submit"
 )
 
 // mostRowsNamed keeps a screen readable; the report has every row.
 const mostRowsNamed = 20
 
-func (a *app) showPlan(s *submission, tally outbox.Tally) {
+func (a *app) showPlan(s *submission, tally submit.Tally) {
 	state, err := filepath.Abs(a.State)
 	if err != nil {
 		state = a.State
@@ -50,14 +50,14 @@ func (a *app) showPlan(s *submission, tally outbox.Tally) {
 			counts += fmt.Sprintf(", %d %s", n, other.words)
 		}
 	}
-	work := outbox.Count(tally.ToSubmit, s.thing)
+	work := submit.Count(tally.ToSubmit, s.thing)
 	switch estimate := s.Estimate(tally.ToSubmit); {
 	case estimate > time.Minute:
-		work += fmt.Sprintf(", in about %s (until %s)", strings.TrimSuffix(estimate.Round(time.Minute).String(), "0s"), time.Now().Add(estimate).Format(outbox.FinishLayout))
+		work += fmt.Sprintf(", in about %s (until %s)", strings.TrimSuffix(estimate.Round(time.Minute).String(), "0s"), time.Now().Add(estimate).Format(submit.FinishLayout))
 	case estimate > 0:
 		work += fmt.Sprintf(", in about %s", max(estimate.Round(time.Second), time.Second))
 	}
-	a.log.Info(fmt.Sprintf("File:    %s (%s)", s.path, outbox.Count(tally.Rows, "row")))
+	a.log.Info(fmt.Sprintf("File:    %s (%s)", s.path, submit.Count(tally.Rows, "row")))
 	if len(s.Ignored) > 0 {
 		a.log.Info(fmt.Sprintf("Ignored: %.200s", strings.Join(s.Ignored, ", ")))
 	}
@@ -66,7 +66,7 @@ func (a *app) showPlan(s *submission, tally outbox.Tally) {
 	a.log.Info("Plan:    " + counts)
 	a.log.Info("Submit:  " + work)
 	if tally.Awaited > 0 {
-		a.log.Info("Collect: " + outbox.Count(tally.Awaited, "result") + " from earlier runs")
+		a.log.Info("Collect: " + submit.Count(tally.Awaited, "result") + " from earlier runs")
 	}
 }
 
@@ -90,7 +90,7 @@ func (a *app) sumUp(ctx context.Context, s *submission) error {
 	}
 	a.printTable(a.stdout, table)
 	stats := s.client.Stats()
-	_, _ = fmt.Fprintf(a.stdout, "\nThis run made %s (%d retried).\n", outbox.Count(int(stats.Requests), "request"), stats.Retries) // the ledger has it all
+	_, _ = fmt.Fprintf(a.stdout, "\nThis run made %s (%d retried).\n", submit.Count(int(stats.Requests), "request"), stats.Retries) // the ledger has it all
 	if tally.Awaited > 0 {
 		a.log.Info("run the same command again, or with --wait, to collect the results still to come")
 	}
@@ -107,12 +107,12 @@ func (a *app) nameRows(ctx context.Context, s *submission, chosen checkpoint.Sel
 		if err != nil {
 			return err
 		}
-		a.log.Warn(fmt.Sprintf("row %d: %s: %s", row.Row, outbox.Outcome(row.Verdict, row.Outcome), row.Detail))
+		a.log.Warn(fmt.Sprintf("row %d: %s: %s", row.Row, submit.Outcome(row.Verdict, row.Outcome), row.Detail))
 		if named++; named == mostRowsNamed && count > named {
 			return withExit(exitAttention, fmt.Errorf("look at %d rows: the first %d are named above, and --report lists all", count, named))
 		}
 	}
-	return withExit(exitAttention, fmt.Errorf("look at the %s named above", outbox.Count(count, "row")))
+	return withExit(exitAttention, fmt.Errorf("look at the %s named above", submit.Count(count, "row")))
 }
 
 // openReport finds out before the first request whether the report can be written. It is nil without --report.
@@ -157,7 +157,7 @@ func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) erro
 		if err != nil {
 			return err
 		}
-		cells := slices.Concat([]string{strconv.Itoa(row.Row), outbox.Outcome(row.Verdict, row.Outcome)}, s.kind.Cells(row), []string{row.VendorID, row.RequestID, row.Detail})
+		cells := slices.Concat([]string{strconv.Itoa(row.Row), submit.Outcome(row.Verdict, row.Outcome)}, s.kind.Cells(row), []string{row.VendorID, row.RequestID, row.Detail})
 		for i, cell := range cells {
 			if csvsink.IsFormula([]byte(cell)) {
 				cells[i] = "'" + cell

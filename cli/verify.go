@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"odysync/api/toden"
-	"odysync/sync/outbox"
-	"odysync/sync/outbox/rows"
+	"odysync/submit"
+	"odysync/submit/rows"
 )
 
 //go:embed examples/checks.csv
@@ -38,7 +38,7 @@ func (a *app) verify(ctx context.Context, path string) error {
 	a.Wait = a.Wait || a.Demo // the demo's sandbox ends with the run
 	client := toden.New(settings)
 	return a.submit(ctx, &submission{
-		command: "verify", thing: "billed check", path: path, client: client.Client, kind: outbox.Checks(client, rows.DateOrder(a.DateOrder)),
+		command: "verify", thing: "billed check", path: path, client: client.Client, kind: submit.Checks(client, rows.DateOrder(a.DateOrder)),
 		exampleName: "checks.csv", example: exampleChecks,
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
-	"odysync/cli/monitor"
+	"odysync/job/monitor"
 )
 
 var goodExport = monitor.Report{

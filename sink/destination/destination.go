@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"odysync/sink"
-	"odysync/sink/csv"
 	"odysync/sink/database"
-	"odysync/sink/disk"
+	"odysync/sink/database/postgres"
+	"odysync/sink/database/sqlite"
 	"odysync/sink/folder"
-	"odysync/sink/jsonl"
-	"odysync/sink/parquet"
-	"odysync/sink/postgres"
-	"odysync/sink/s3"
-	"odysync/sink/sqlite"
+	"odysync/sink/folder/csv"
+	"odysync/sink/folder/disk"
+	"odysync/sink/folder/jsonl"
+	"odysync/sink/folder/parquet"
+	"odysync/sink/folder/s3"
 )
 
 const choices = "jsonl:DIR, csv:DIR, parquet:DIR (DIR may be s3://bucket/prefix), sqlite:FILE or postgres://USER@HOST/DATABASE"

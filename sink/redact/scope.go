@@ -7,7 +7,7 @@ import (
 	"encoding/hex"
 	"hash"
 
-	"odysync/sink/rawjson"
+	"odysync/record/rawjson"
 )
 
 // Scope is the rules as they bear on one value and all that is inside it.

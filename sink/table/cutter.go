@@ -1,6 +1,6 @@
 package table
 
-import "odysync/sink/rawjson"
+import "odysync/record/rawjson"
 
 // Cutter cuts one row after another into cells, in one goroutine.
 type Cutter struct {

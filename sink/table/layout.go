@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"odysync/sink/rawjson"
+	"odysync/record/rawjson"
 )
 
 // maxItemTables guards against a thread whose keys are data, such as dates.

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"odysync/sink/rawjson"
+	"odysync/record/rawjson"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"odysync/sink/rawjson"
+	"odysync/record/rawjson"
 )
 
 // Type is what a column holds.

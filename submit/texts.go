@@ -1,4 +1,4 @@
-package outbox
+package submit
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
-	"odysync/sync/outbox/rows"
+	"odysync/submit/rows"
 )
 
 type texts struct {

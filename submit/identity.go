@@ -1,4 +1,4 @@
-package outbox
+package submit
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 
 	"odysync/api"
 	"odysync/api/toden"
-	"odysync/sync/outbox/rows"
+	"odysync/submit/rows"
 )
 
 // No error here quotes its cell: with columns mixed up, any cell may hold an ID number.

@@ -16,9 +16,9 @@ import (
 	"odysync/checkpoint"
 	"odysync/sink"
 	"odysync/sink/database"
-	"odysync/sink/disk"
+	"odysync/sink/database/sqlite"
 	"odysync/sink/folder"
-	"odysync/sink/sqlite"
+	"odysync/sink/folder/disk"
 	"odysync/sync"
 )
 

@@ -1,4 +1,4 @@
-package outbox
+package submit
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"odysync/api"
 	"odysync/api/toden"
 	"odysync/checkpoint"
-	"odysync/sync/outbox/rows"
+	"odysync/submit/rows"
 )
 
 type checks struct {

@@ -15,7 +15,7 @@ import (
 	"odysync/api/ody"
 	"odysync/api/sandbox"
 	"odysync/checkpoint"
-	"odysync/cli/doctor"
+	"odysync/job/doctor"
 )
 
 func examine(t *testing.T, server *sandbox.Server, search ...string) (findings string, err error) {

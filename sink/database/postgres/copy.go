@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"odysync/record/rawjson"
 	"odysync/sink/database"
-	"odysync/sink/rawjson"
 	"odysync/sink/table"
 )
 

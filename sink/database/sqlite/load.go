@@ -9,8 +9,8 @@ import (
 	"github.com/mattn/go-sqlite3"
 	"golang.org/x/sync/errgroup"
 
+	"odysync/record/rawjson"
 	"odysync/sink/database"
-	"odysync/sink/rawjson"
 	"odysync/sink/table"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"odysync/record/rawjson"
 	"odysync/sink"
 	"odysync/sink/folder"
-	"odysync/sink/rawjson"
 	"odysync/sink/table"
 )
 

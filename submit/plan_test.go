@@ -1,4 +1,4 @@
-package outbox
+package submit
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ import (
 	"odysync/api/ody"
 	"odysync/api/toden"
 	"odysync/checkpoint"
-	"odysync/sync/outbox/rows"
+	"odysync/submit/rows"
 )
 
 // Ledgers hold these values: with others, a resumed list would be billed again or be all conflicts.

@@ -1,4 +1,4 @@
-package outbox
+package submit
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
-	"odysync/sync/outbox/rows"
+	"odysync/submit/rows"
 )
 
 // Options are the user's choices, and where to tell of the work.

@@ -13,9 +13,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"odysync/record/rawjson"
 	"odysync/sink"
 	"odysync/sink/folder"
-	"odysync/sink/rawjson"
 	"odysync/sink/table"
 )
 

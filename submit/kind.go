@@ -1,10 +1,10 @@
-// Package outbox submits a user's list exactly once: texts to Ody, identity
+// Package submit submits a user's list exactly once: texts to Ody, identity
 // checks to Toden. A file is planned against the ledger, and the plan is then run.
 //
 // Its rule: intent before effect. A row is on disk as unknown, with its key and
 // bytes, before an attempt leaves. Only the vendor's answer to that attempt moves
 // it on, so a crash at any moment leaves a row that is safe to retry or is reported.
-package outbox
+package submit
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 
 	"odysync/api"
 	"odysync/checkpoint"
-	"odysync/sync/outbox/rows"
+	"odysync/submit/rows"
 )
 
 // ErrInput means that the file or the settings are wrong, and nothing was submitted.
