@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"odysync/checkpoint/internal/statedb"
+	"odysync/record"
+
 	"github.com/google/renameio/v2"
 	"github.com/jmoiron/sqlx"
 	"github.com/mattn/go-sqlite3"
@@ -36,7 +39,7 @@ func (s *State) Backup(ctx context.Context, path string) error {
 	}
 	defer func() { _ = file.Cleanup() }()
 
-	source := connect(s.path, "")
+	source := statedb.Connect(s.db.Path, "")
 	defer source.Close()
 	if err := s.copyTo(ctx, source, file.Name()); err != nil {
 		return err
@@ -64,11 +67,11 @@ func (s *State) mayReplace(ctx context.Context, path string) error {
 		return nil
 	}
 	var ours Version
-	if err := s.get(ctx, &ours, `SELECT version FROM state`); err != nil {
+	if err := s.db.Get(ctx, &ours, `SELECT version FROM state`); err != nil {
 		return err
 	}
 	var runs []string
-	if err := s.list(ctx, &runs, `SELECT id FROM runs`); err != nil {
+	if err := s.db.List(ctx, &runs, `SELECT id FROM runs`); err != nil {
 		return err
 	}
 	old, err := identifyBackup(path)
@@ -106,7 +109,7 @@ func identifyBackup(path string) (l lineage, err error) {
 	if _, err := os.Stat(resolved + "-wal"); err == nil {
 		return l, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
 	}
-	db := connectWith(resolved, "mode=ro&immutable=1")
+	db := statedb.ConnectWith(resolved, "mode=ro&immutable=1")
 	defer db.Close()
 	err = db.Get(&l, `SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID)
 	if err == nil {
@@ -128,18 +131,18 @@ func (s *State) copyTo(ctx context.Context, source *sqlx.DB, path string) error 
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		return fmt.Errorf("copy to %s: %w", filepath.Dir(path), s.explain(err))
+		return fmt.Errorf("copy to %s: %w", filepath.Dir(path), s.db.Explain(err))
 	}
 	// In WAL mode, the copy also serves as a state just as it is. Damage in it came from s, so errors name s.
-	copied := &State{path: s.path, reader: connect(path, "_journal_mode=WAL")}
-	return errors.Join(copied.Verify(ctx), copied.reader.Close())
+	copied := &State{db: &statedb.DB{Path: s.db.Path, Reader: statedb.Connect(path, "_journal_mode=WAL")}}
+	return errors.Join(copied.Verify(ctx), copied.db.Reader.Close())
 }
 
 // Verify reads the whole state, and checks SQLite's structures and every block's checksum.
 func (s *State) Verify(ctx context.Context) error {
-	tx, err := s.reader.BeginTxx(context.WithoutCancel(ctx), nil)
+	tx, err := s.db.Reader.BeginTxx(context.WithoutCancel(ctx), nil)
 	if err != nil {
-		return s.explain(err)
+		return s.db.Explain(err)
 	}
 	defer tx.Rollback()
 	var finding string
@@ -147,12 +150,12 @@ func (s *State) Verify(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		return s.explain(err)
+		return s.db.Explain(err)
 	case finding != "ok":
-		return s.explain(sqlite3.Error{Code: sqlite3.ErrCorrupt})
+		return s.db.Explain(sqlite3.Error{Code: sqlite3.ErrCorrupt})
 	}
 	snap := Snapshot{state: s, tx: tx}
-	for _, stream := range StreamNames {
+	for _, stream := range record.StreamNames() {
 		err := snap.eachBlock(ctx, stream, 0, func(r *blockReader, block int64) error {
 			return r.records(block, func(int, *entry) bool { return false }, nil)
 		})

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // callLog is a state that gains ten calls with each commit.
@@ -27,7 +28,7 @@ func newCallLog(t *testing.T) *callLog {
 	if err != nil {
 		t.Fatal(err)
 	}
-	mirror, err := state.Mirror(t.Context(), checkpoint.Calls)
+	mirror, err := state.Mirror(t.Context(), record.Calls)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,10 +40,10 @@ func newCallLog(t *testing.T) *callLog {
 
 func (l *callLog) grow(t *testing.T) {
 	t.Helper()
-	var page []checkpoint.Record
+	var page []record.Record
 	for i := range 10 {
 		id := fmt.Sprint("call-", l.mirror.Len()+i)
-		page = append(page, checkpoint.Record{ID: id, JSON: fmt.Appendf(nil, `{"id":%q,"note":"needle"}`, id)})
+		page = append(page, record.Record{ID: id, JSON: fmt.Appendf(nil, `{"id":%q,"note":"needle"}`, id)})
 	}
 	if err := l.mirror.Store(t.Context(), checkpoint.Commit{Records: page}); err != nil {
 		t.Fatal(err)
@@ -74,7 +75,7 @@ func callsIn(t *testing.T, path string) (calls int) {
 		t.Fatal(err)
 	}
 	defer snap.Close()
-	if err := snap.Records(t.Context(), checkpoint.Calls, func(checkpoint.Record) error { calls++; return nil }); err != nil {
+	if err := snap.Records(t.Context(), record.Calls, func(record.Record) error { calls++; return nil }); err != nil {
 		t.Fatal(err)
 	}
 	return calls

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"odysync/checkpoint/internal/statedb"
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 	"github.com/minio/minlz"
 )
@@ -83,8 +86,8 @@ func appendField[T string | []byte](blob []byte, field T) []byte {
 // bodyWriter gathers records for one block. Its buffers are reused.
 type bodyWriter struct{ plain, packed []byte }
 
-func (w *bodyWriter) add(r Record) { w.plain = appendField(appendField(w.plain, r.ID), r.JSON) }
-func (w *bodyWriter) full() bool   { return len(w.plain) >= blockSize }
+func (w *bodyWriter) add(r record.Record) { w.plain = appendField(appendField(w.plain, r.ID), r.JSON) }
+func (w *bodyWriter) full() bool          { return len(w.plain) >= blockSize }
 
 // finish appends the block's body to an empty buffer.
 func (w *bodyWriter) finish(body []byte) []byte {
@@ -120,7 +123,7 @@ func (r *blockReader) entries(block int64) ([]entry, error) {
 }
 
 // records visits those of a block's records that want picks by slot and entry.
-func (r *blockReader) records(block int64, want func(int, *entry) bool, visit func(*entry, Record) error) error {
+func (r *blockReader) records(block int64, want func(int, *entry) bool, visit func(*entry, record.Record) error) error {
 	entries, err := r.entries(block)
 	if err != nil {
 		return err
@@ -132,7 +135,7 @@ func (r *blockReader) records(block int64, want func(int, *entry) bool, visit fu
 	for slot := range entries {
 		id, json := body.field(), body.field()
 		if e := &entries[slot]; want(slot, e) {
-			if err := visit(e, Record{ID: string(id), JSON: json}); err != nil {
+			if err := visit(e, record.Record{ID: string(id), JSON: json}); err != nil {
 				return err
 			}
 		}
@@ -145,7 +148,7 @@ func (r *blockReader) unpack(block int64) error {
 	r.plain = r.plain[:0]
 	for pieces := (cursor{rest: packed}); err == nil && len(pieces.rest) > 0; {
 		if r.plain, err = minlz.AppendDecoded(r.plain, pieces.field()); err != nil {
-			return r.state.explain(errDamaged)
+			return r.state.db.Explain(statedb.ErrDamaged)
 		}
 	}
 	return err
@@ -154,11 +157,11 @@ func (r *blockReader) unpack(block int64) error {
 func (r *blockReader) blob(query string, block int64) ([]byte, error) {
 	var blob any // a []byte would be copied a second time
 	if err := r.from.QueryRowx(query, block).Scan(&blob); err != nil {
-		return nil, r.state.explain(err)
+		return nil, r.state.db.Explain(err)
 	}
 	sealed, _ := blob.([]byte)
 	if !intact(sealed) {
-		return nil, r.state.explain(errDamaged)
+		return nil, r.state.db.Explain(statedb.ErrDamaged)
 	}
 	return sealed[:len(sealed)-crc32.Size], nil
 }

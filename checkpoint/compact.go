@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"context"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -13,7 +15,7 @@ const blocksPerStep = 16
 // that the file does not grow night after night. No Mirror may be open.
 func (s *State) Compact(ctx context.Context, stream string) error {
 	var blocks []struct{ ID, Size, Waste int64 }
-	err := s.list(ctx, &blocks, `SELECT id, size, waste FROM blocks WHERE stream = ? AND (waste * 4 > size OR size < ?) ORDER BY id`,
+	err := s.db.List(ctx, &blocks, `SELECT id, size, waste FROM blocks WHERE stream = ? AND (waste * 4 > size OR size < ?) ORDER BY id`,
 		stream, blockSize/16)
 	if err != nil || len(blocks) == 1 && blocks[0].Waste == 0 {
 		return err
@@ -28,7 +30,7 @@ func (s *State) Compact(ctx context.Context, stream string) error {
 		if ctx.Err() != nil {
 			return nil // the next run will do the rest
 		}
-		if err := s.transact(ctx, s.writer, func(tx *sqlx.Tx) error { return s.rewrite(tx, stream, step) }); err != nil {
+		if err := s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error { return s.rewrite(tx, stream, step) }); err != nil {
 			return err
 		}
 		step, size = step[:0], 0
@@ -48,7 +50,7 @@ func (s *State) rewrite(tx *sqlx.Tx, stream string, blocks []int64) error {
 	}
 	reader := blockReader{state: s, from: tx}
 	for _, block := range blocks {
-		err := reader.records(block, func(_ int, e *entry) bool { return !e.replaced() }, func(e *entry, r Record) error {
+		err := reader.records(block, func(_ int, e *entry) bool { return !e.replaced() }, func(e *entry, r record.Record) error {
 			entries = append(entries, *e)
 			if body.add(r); body.full() {
 				return flush()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -28,13 +30,13 @@ func (m *Mirror) newDraft() *draft {
 	return &m.spare
 }
 
-func (d *draft) bury(r Record) error {
+func (d *draft) bury(r record.Record) error {
 	f := fingerprintOf(r)
 	f.bury()
 	return d.put(r, f)
 }
 
-func (d *draft) put(r Record, f fingerprint) error {
+func (d *draft) put(r record.Record, f fingerprint) error {
 	previous := d.index.find(f.key())
 	if previous >= 0 && *d.index.at(previous) == f {
 		return nil
@@ -70,7 +72,7 @@ func (d *draft) cut() {
 // commit writes the draft, and whatever also adds, in one transaction.
 func (d *draft) commit(ctx context.Context, also func(*sqlx.Tx) error) error {
 	d.cut()
-	return d.state.transact(ctx, d.state.writer, func(tx *sqlx.Tx) error {
+	return d.state.db.Transact(ctx, d.state.db.Writer, func(tx *sqlx.Tx) error {
 		if len(d.entries) == 0 {
 			return also(tx)
 		}

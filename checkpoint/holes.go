@@ -19,7 +19,7 @@ type Hole struct {
 
 // MarkReported notes that a run exits 4 for the holes up to and including last.
 func (s *State) MarkReported(ctx context.Context, last Hole) error {
-	return s.exec(ctx, `UPDATE holes SET reported = TRUE WHERE rowid <= ?`, last.ID)
+	return s.db.Exec(ctx, `UPDATE holes SET reported = TRUE WHERE rowid <= ?`, last.ID)
 }
 
 func describeHoles(holes []Hole) string {

@@ -12,7 +12,7 @@ import (
 // waiting for at most patience. The kernel drops the lock when its process
 // dies, so nothing ever needs unlocking by hand.
 func (s *State) Lock(ctx context.Context, work string, patience time.Duration) (unlock func(), err error) {
-	lock := flock.New(s.path+"."+work+".lock", flock.SetPermissions(0o600))
+	lock := flock.New(s.db.Path+"."+work+".lock", flock.SetPermissions(0o600))
 	for deadline := time.Now().Add(patience); ; {
 		locked, err := lock.TryLock()
 		switch {
@@ -21,7 +21,7 @@ func (s *State) Lock(ctx context.Context, work string, patience time.Duration) (
 		case locked:
 			return func() { _ = lock.Unlock() }, nil
 		case !time.Now().Before(deadline):
-			return nil, fmt.Errorf("%w: another run holds the %s lock on %s: run again when it has ended, or wait for it with --lock-wait", ErrInUse, work, s.path)
+			return nil, fmt.Errorf("%w: another run holds the %s lock on %s: run again when it has ended, or wait for it with --lock-wait", ErrInUse, work, s.db.Path)
 		}
 		select {
 		case <-ctx.Done():

@@ -11,12 +11,12 @@ import (
 // the first write to any destination, so none can hold a mark that this state
 // has never heard of.
 func (s *State) SaveMark(ctx context.Context, run string, version Version) error {
-	return s.exec(ctx, `INSERT INTO marks (run, version) VALUES (?, ?) ON CONFLICT DO UPDATE SET version = excluded.version`, run, version)
+	return s.db.Exec(ctx, `INSERT INTO marks (run, version) VALUES (?, ?) ON CONFLICT DO UPDATE SET version = excluded.version`, run, version)
 }
 
 // Mark is the version that a run published, if this state knows the run.
 func (s *State) Mark(ctx context.Context, run string) (version Version, known bool, err error) {
-	err = s.get(ctx, &version, `SELECT version FROM marks WHERE run = ?`, run)
+	err = s.db.Get(ctx, &version, `SELECT version FROM marks WHERE run = ?`, run)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, false, nil
 	}
@@ -34,11 +34,11 @@ type Destination struct {
 
 // SaveDestination notes a good publish. The name must hold no password.
 func (s *State) SaveDestination(ctx context.Context, name, run string) error {
-	return s.exec(ctx, `REPLACE INTO destinations (name, run, published_at) VALUES (?, ?, ?)`, name, run, time.Now().UTC())
+	return s.db.Exec(ctx, `REPLACE INTO destinations (name, run, published_at) VALUES (?, ?, ?)`, name, run, time.Now().UTC())
 }
 
 // Destinations lists every place that this state has published to.
 func (s *State) Destinations(ctx context.Context) (all []Destination, err error) {
-	err = s.list(ctx, &all, `SELECT name, run, published_at, version FROM destinations JOIN marks USING (run) ORDER BY name`)
+	err = s.db.List(ctx, &all, `SELECT name, run, published_at, version FROM destinations JOIN marks USING (run) ORDER BY name`)
 	return all, err
 }

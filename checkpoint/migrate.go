@@ -36,17 +36,17 @@ func (s *State) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.writer.Exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL`); err != nil {
-		return s.explain(err)
+	if _, err := s.db.Writer.Exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL`); err != nil {
+		return s.db.Explain(err)
 	}
-	return s.transact(ctx, s.writer, func(tx *sqlx.Tx) error {
+	return s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error {
 		for _, name := range names[version:] {
 			script, err := migrations.ReadFile(name)
 			if err != nil {
 				return err
 			}
 			if _, err := tx.Exec(string(script)); err != nil {
-				return fmt.Errorf("%s: %w", name, s.explain(err))
+				return fmt.Errorf("%s: %w", name, s.db.Explain(err))
 			}
 		}
 		_, err := tx.Exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, len(names)))
@@ -57,17 +57,17 @@ func (s *State) migrate(ctx context.Context) error {
 // formatVersion only reads, so that a file which is not ours stays as it is.
 func (s *State) formatVersion(ctx context.Context, newest int) (int, error) {
 	var file struct{ Application, Version, Objects int }
-	err := s.get(ctx, &file, `
+	err := s.db.Get(ctx, &file, `
 		SELECT application_id AS application, user_version AS version, (SELECT count(*) FROM sqlite_schema) AS objects
 		FROM pragma_application_id, pragma_user_version`)
 	switch {
 	case err != nil:
 		return 0, err
 	case file.Application != applicationID && (file.Application != 0 || file.Version != 0 || file.Objects > 0):
-		return 0, fmt.Errorf("%w: %s is another program's database, not an odysync state: check --state", ErrUnusable, s.path)
+		return 0, fmt.Errorf("%w: %s is another program's database, not an odysync state: check --state", ErrUnusable, s.db.Path)
 	case file.Version > newest:
 		return 0, fmt.Errorf("%w: %s was written by a newer release (format %d; this one reads up to %d): upgrade odysync",
-			ErrUnusable, s.path, file.Version, newest)
+			ErrUnusable, s.db.Path, file.Version, newest)
 	}
 	return file.Version, nil
 }

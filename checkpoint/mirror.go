@@ -6,6 +6,8 @@ import (
 	"sort"
 	"time"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -29,16 +31,16 @@ type span struct {
 
 // Commit is what one transaction does to a stream. Every part is optional.
 type Commit struct {
-	Records  []Record      // in the order they were read; those that the mirror holds already are passed over
-	Delete   []string      // ids
-	Progress *Progress     // if it has a sweep, Records count as seen by that sweep
-	Hole     bool          // records older than these are lost to us
-	Threads  []ThreadFetch // the requests behind Records and Delete
+	Records  []record.Record // in the order they were read; those that the mirror holds already are passed over
+	Delete   []string        // ids
+	Progress *Progress       // if it has a sweep, Records count as seen by that sweep
+	Hole     bool            // records older than these are lost to us
+	Threads  []ThreadFetch   // the requests behind Records and Delete
 }
 
 // Mirror loads a stream's index. Close frees it.
 func (s *State) Mirror(ctx context.Context, stream string) (*Mirror, error) {
-	m := &Mirror{state: s, stream: stream, blocks: blockReader{state: s, from: s.reader}}
+	m := &Mirror{state: s, stream: stream, blocks: blockReader{state: s, from: s.db.Reader}}
 	if err := m.load(ctx); err != nil {
 		m.Close()
 		return nil, err
@@ -48,7 +50,7 @@ func (s *State) Mirror(ctx context.Context, stream string) (*Mirror, error) {
 
 func (m *Mirror) load(ctx context.Context) error {
 	var blocks []struct{ ID, Live int64 }
-	if err := m.state.list(ctx, &blocks, `SELECT id, live FROM blocks WHERE stream = ? ORDER BY id`, m.stream); err != nil {
+	if err := m.state.db.List(ctx, &blocks, `SELECT id, live FROM blocks WHERE stream = ? ORDER BY id`, m.stream); err != nil {
 		return err
 	}
 	for _, block := range blocks {
@@ -85,7 +87,7 @@ func (m *Mirror) Has(id string) bool {
 }
 
 // Holds reports whether r is live in exactly this form.
-func (m *Mirror) Holds(r Record) bool {
+func (m *Mirror) Holds(r record.Record) bool {
 	f := fingerprintOf(r)
 	ordinal := m.index.find(f.key())
 	return ordinal >= 0 && *m.index.at(ordinal) == f
@@ -98,7 +100,7 @@ func (m *Mirror) Last(id string) (json []byte, err error) {
 		return nil, nil
 	}
 	block, slot := m.locate(ordinal)
-	err = m.blocks.records(block, func(i int, _ *entry) bool { return i == slot }, func(_ *entry, r Record) error {
+	err = m.blocks.records(block, func(i int, _ *entry) bool { return i == slot }, func(_ *entry, r record.Record) error {
 		json = slices.Clone(r.JSON)
 		return nil
 	})
@@ -119,7 +121,7 @@ func (m *Mirror) Store(ctx context.Context, c Commit) error {
 		}
 		json, err := m.Last(id)
 		if err == nil {
-			err = d.bury(Record{ID: id, JSON: json})
+			err = d.bury(record.Record{ID: id, JSON: json})
 		}
 		if err != nil {
 			return err

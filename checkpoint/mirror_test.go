@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"odysync/record"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -34,14 +36,14 @@ func TestMirrorAgreesWithAMap(t *testing.T) {
 		model, history := map[string]string{}, map[Version]map[string]string{0: {}}
 		someID := func() string { return fmt.Sprint(random.IntN(300)) }
 		for range 12 {
-			mirror, seen := must(state.Mirror(ctx, Contacts)), map[string]bool{}
+			mirror, seen := must(state.Mirror(ctx, record.Contacts)), map[string]bool{}
 			for page := range random.IntN(8) {
 				commit := Commit{Delete: []string{someID(), someID()}, Progress: &Progress{Sweep: &Sweep{Number: 1, Pages: page + 1}}}
 				maps.DeleteFunc(model, func(id, _ string) bool { return id == commit.Delete[0] || id == commit.Delete[1] })
 				for range random.IntN(400) {
 					id := someID()
 					model[id], seen[id] = strings.Repeat(id, 1+random.IntN(3)*int(seed)*500), true
-					commit.Records = append(commit.Records, Record{ID: id, JSON: []byte(model[id])})
+					commit.Records = append(commit.Records, record.Record{ID: id, JSON: []byte(model[id])})
 				}
 				check(mirror.Store(ctx, commit))
 				history[must(state.Version(ctx))] = maps.Clone(model)
@@ -52,8 +54,8 @@ func TestMirrorAgreesWithAMap(t *testing.T) {
 				t.Fatalf("seed %d: the mirror counts %d records, want %d", seed, mirror.Len(), len(model))
 			}
 			mirror.Close()
-			check(state.SaveProgress(ctx, Contacts, Progress{}))
-			check(state.Compact(ctx, Contacts))
+			check(state.SaveProgress(ctx, record.Contacts, Progress{}))
+			check(state.Compact(ctx, record.Contacts))
 		}
 		for since, then := range history {
 			if diff := cmp.Diff(model, replay(t, state, since, then)); diff != "" {
@@ -67,7 +69,7 @@ func replay(t *testing.T, state *State, since Version, records map[string]string
 	snapshot := must(state.Snapshot(t.Context()))
 	defer func() { check(snapshot.Close()) }()
 	ops := map[Op]int{}
-	check(snapshot.Changes(t.Context(), Contacts, since, func(c Change) error {
+	check(snapshot.Changes(t.Context(), record.Contacts, since, func(c Change) error {
 		if _, had := records[c.ID]; had != (c.Op == Changed || c.Op == Deleted) {
 			t.Errorf("%s is %s since version %d, but being there then was %t", c.ID, c.Op, since, had)
 		}
@@ -77,7 +79,7 @@ func replay(t *testing.T, state *State, since Version, records map[string]string
 		ops[c.Op]++
 		return nil
 	}))
-	if got, want := must(snapshot.Count(t.Context(), Contacts, since)), (Counts{ops[Added], ops[Changed], ops[Deleted]}); got != want {
+	if got, want := must(snapshot.Count(t.Context(), record.Contacts, since)), (Counts{ops[Added], ops[Changed], ops[Deleted]}); got != want {
 		t.Errorf("counted %+v, want %+v", got, want)
 	}
 	return records
@@ -88,7 +90,7 @@ func TestTheIndexGrows(t *testing.T) {
 	defer x.close()
 	const n = 3 * chunkLen
 	for i := range n {
-		check(x.add(fingerprintOf(Record{ID: fmt.Sprint(i)})))
+		check(x.add(fingerprintOf(record.Record{ID: fmt.Sprint(i)})))
 	}
 	for i := range n {
 		if got := x.find(keyOf(fmt.Sprint(i))); got != i {
@@ -108,15 +110,15 @@ func TestTheFileDoesNotGrowWhenTheWorkspaceDoesNot(t *testing.T) {
 		for id := range records {
 			if noise := make([]byte, size); night == 0 || random.IntN(10) == 0 {
 				must(rand.NewChaCha8([32]byte{byte(night), byte(id), byte(id >> 8)}).Read(noise))
-				commit.Records = append(commit.Records, Record{ID: fmt.Sprint(id), JSON: noise})
+				commit.Records = append(commit.Records, record.Record{ID: fmt.Sprint(id), JSON: noise})
 			}
 		}
-		mirror := must(state.Mirror(ctx, Contacts))
+		mirror := must(state.Mirror(ctx, record.Contacts))
 		check(mirror.Store(ctx, commit))
 		mirror.Close()
-		check(state.Compact(ctx, Contacts))
+		check(state.Compact(ctx, record.Contacts))
 	}
-	check(state.exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`))
+	check(state.db.Exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`))
 	if got := must(os.Stat(state.Path())).Size(); got > 5*records*size/2 {
 		t.Errorf("%d bytes of records that do not compress take %d", records*size, got)
 	}
@@ -124,24 +126,24 @@ func TestTheFileDoesNotGrowWhenTheWorkspaceDoesNot(t *testing.T) {
 
 func TestASnapshotStandsStill(t *testing.T) {
 	ctx, state := t.Context(), newState(t)
-	mirror := must(state.Mirror(ctx, Contacts))
+	mirror := must(state.Mirror(ctx, record.Contacts))
 	defer mirror.Close()
-	check(mirror.Store(ctx, Commit{Records: []Record{{"1", []byte("old")}}}))
+	check(mirror.Store(ctx, Commit{Records: []record.Record{{ID: "1", JSON: []byte("old")}}}))
 	snapshot := must(state.Snapshot(ctx))
 	defer func() { check(snapshot.Close()) }()
-	check(mirror.Store(ctx, Commit{Records: []Record{{"1", []byte("new")}, {"2", []byte("new")}}}))
+	check(mirror.Store(ctx, Commit{Records: []record.Record{{ID: "1", JSON: []byte("new")}, {ID: "2", JSON: []byte("new")}}}))
 	var got string
-	check(snapshot.Records(ctx, Contacts, func(r Record) error { got += string(r.JSON); return nil }))
+	check(snapshot.Records(ctx, record.Contacts, func(r record.Record) error { got += string(r.JSON); return nil }))
 	if got != "old" {
 		t.Errorf("the snapshot holds %q", got)
 	}
 }
 
 func TestAHugeRecord(t *testing.T) {
-	mirror := must(newState(t).Mirror(t.Context(), Threads))
+	mirror := must(newState(t).Mirror(t.Context(), record.Threads))
 	defer mirror.Close()
 	huge := strings.Repeat("0123456789", 2<<20)
-	check(mirror.Store(t.Context(), Commit{Records: []Record{{"small", []byte("{}")}, {"huge", []byte(huge)}}}))
+	check(mirror.Store(t.Context(), Commit{Records: []record.Record{{ID: "small", JSON: []byte("{}")}, {ID: "huge", JSON: []byte(huge)}}}))
 	if got := must(mirror.Last("huge")); string(got) != huge {
 		t.Errorf("%d bytes came back as %d", len(huge), len(got))
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -22,7 +24,7 @@ func (s *Missed) includes(ordinal int) bool {
 func (m *Mirror) Missed(ctx context.Context) (*Missed, error) {
 	result := &Missed{Len: m.live, mirror: m, seen: make([]uint64, m.index.len/64+1)}
 	var rows []int64
-	if err := m.state.list(ctx, &rows, `SELECT rowid FROM seen WHERE stream = ?`, m.stream); err != nil {
+	if err := m.state.db.List(ctx, &rows, `SELECT rowid FROM seen WHERE stream = ?`, m.stream); err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
@@ -52,7 +54,7 @@ func (s *Missed) Delete(ctx context.Context) error {
 		block, slot := m.locate(ordinal)
 		err := m.blocks.records(block,
 			func(i int, _ *entry) bool { return s.includes(ordinal - slot + i) },
-			func(_ *entry, r Record) error { left--; return d.bury(r) })
+			func(_ *entry, r record.Record) error { left--; return d.bury(r) })
 		if err == nil && (left == 0 || len(d.bodies) >= blocksPerStep) {
 			err = d.commit(ctx, func(*sqlx.Tx) error { return nil })
 			d = m.newDraft()

@@ -10,18 +10,6 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// The streams' names.
-const (
-	Contacts      = "contacts"
-	Conversations = "conversations"
-	Calls         = "calls"
-	Messages      = "messages"
-	Threads       = "threads"
-)
-
-// StreamNames lists the streams in the order in which they are shown.
-var StreamNames = []string{Contacts, Conversations, Calls, Messages, Threads}
-
 // Coverage says how much of a stream the state holds.
 type Coverage string
 
@@ -64,13 +52,13 @@ type Sweep struct {
 
 // Progress loads a stream's progress.
 func (s *State) Progress(stream string) (Progress, error) {
-	progress, err := loadProgress(s.reader, stream)
-	return progress, s.explain(err)
+	progress, err := loadProgress(s.db.Reader, stream)
+	return progress, s.db.Explain(err)
 }
 
 // SaveProgress saves progress that comes with no records.
 func (s *State) SaveProgress(ctx context.Context, stream string, p Progress) error {
-	return s.transact(ctx, s.writer, func(tx *sqlx.Tx) error { return saveProgress(tx, stream, &p, nil) })
+	return s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error { return saveProgress(tx, stream, &p, nil) })
 }
 
 // ExpireReusable makes the next run read these streams afresh.
@@ -79,7 +67,7 @@ func (s *State) ExpireReusable(ctx context.Context, streams []string) error {
 	if err != nil {
 		return err
 	}
-	return s.exec(ctx, `UPDATE streams SET progress = json_remove(progress, '$.reusable_until') WHERE name IN (SELECT value FROM json_each(?))`, string(names))
+	return s.db.Exec(ctx, `UPDATE streams SET progress = json_remove(progress, '$.reusable_until') WHERE name IN (SELECT value FROM json_each(?))`, string(names))
 }
 
 func loadProgress(from sqlx.Queryer, stream string) (p Progress, err error) {

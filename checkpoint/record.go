@@ -4,14 +4,10 @@ import (
 	"encoding/binary"
 	"time"
 
+	"odysync/record"
+
 	"github.com/zeebo/xxh3"
 )
-
-// Record is one line of JSON as Ody sent it, with its id as text.
-type Record struct {
-	ID   string
-	JSON []byte
-}
 
 // Version orders the changes to the mirror. Zero is before anything was stored.
 type Version int64
@@ -29,7 +25,7 @@ const (
 
 // Change is a record in its last known form, and what became of it.
 type Change struct {
-	Record
+	record.Record
 	Op        Op
 	DeletedAt time.Time // for Deleted and Gone
 }
@@ -56,7 +52,7 @@ func keyOf(id string) key {
 	return key(sum[:])
 }
 
-func fingerprintOf(r Record) (f fingerprint) {
+func fingerprintOf(r record.Record) (f fingerprint) {
 	binary.BigEndian.PutUint64(f[8:], xxh3.Hash(r.JSON)|1)
 	*(*key)(f[:]) = keyOf(r.ID)
 	return f

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"odysync/checkpoint/internal/statedb"
+
 	"github.com/jmoiron/sqlx"
 	"github.com/mattn/go-sqlite3"
 )
@@ -46,7 +48,7 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return "", swap(staged, path, kept)
 	}
-	return kept, (&State{path: path}).overwrite(ctx, staged, kept, replace)
+	return kept, (&State{db: &statedb.DB{Path: path}}).overwrite(ctx, staged, kept, replace)
 }
 
 // stage copies a backup, brings it up to this release's format and checks it.
@@ -74,10 +76,10 @@ func stage(ctx context.Context, backup, staged string) error {
 // overwrite replaces a state under SQLite's exclusive lock, which cannot be
 // had while any other process has the file open, even an idle one.
 func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool) error {
-	s.reader = connectWith(s.path, "mode=rw&_busy_timeout=1000&_locking_mode=EXCLUSIVE&_synchronous=FULL")
-	s.reader.SetMaxOpenConns(1)
-	defer s.reader.Close()
-	_, err := s.reader.Exec(`BEGIN EXCLUSIVE; COMMIT`)
+	s.db.Reader = statedb.ConnectWith(s.db.Path, "mode=rw&_busy_timeout=1000&_locking_mode=EXCLUSIVE&_synchronous=FULL")
+	s.db.Reader.SetMaxOpenConns(1)
+	defer s.db.Reader.Close()
+	_, err := s.db.Reader.Exec(`BEGIN EXCLUSIVE; COMMIT`)
 	if err == nil {
 		if _, err := s.formatVersion(ctx, math.MaxInt); err != nil && !isDamage(err) {
 			return err
@@ -87,30 +89,30 @@ func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool
 	switch {
 	case isDamage(err):
 		// SQLite cannot be trusted to copy it. It is closed first, while the names of its side files are still its own.
-		_ = s.reader.Close()
-		return swap(staged, s.path, kept)
+		_ = s.db.Reader.Close()
+		return swap(staged, s.db.Path, kept)
 	case err != nil:
-		return s.explain(err)
+		return s.db.Explain(err)
 	case !replace:
-		return fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrPrecious, s.path)
+		return fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrPrecious, s.db.Path)
 	}
 	if err := os.WriteFile(kept, nil, 0o600); err != nil {
 		return err
 	}
-	if err := s.copyTo(ctx, s.reader, kept); err != nil {
+	if err := s.copyTo(ctx, s.db.Reader, kept); err != nil {
 		return errors.Join(err, os.Remove(kept))
 	}
 	if err := errors.Join(syncFile(kept), syncFile(filepath.Dir(kept))); err != nil {
 		return err
 	}
-	source := connect(staged, "")
+	source := statedb.Connect(staged, "")
 	defer source.Close()
-	return s.explain(copyPages(ctx, s.reader, source))
+	return s.db.Explain(copyPages(ctx, s.db.Reader, source))
 }
 
 func isDamage(err error) bool {
 	failure, _ := errors.AsType[sqlite3.Error](err)
-	return failure.Code == sqlite3.ErrCorrupt || failure.Code == sqlite3.ErrNotADB || errors.Is(err, errDamaged)
+	return failure.Code == sqlite3.ErrCorrupt || failure.Code == sqlite3.ErrNotADB || errors.Is(err, statedb.ErrDamaged)
 }
 
 // swap moves what is at path aside, side files included, and puts staged there.

@@ -27,7 +27,7 @@ type Run struct {
 func (s *State) BeginRun(ctx context.Context, command string) (id string, err error) {
 	const tick = time.Second >> 16
 	now := time.Now().UTC()
-	err = s.transact(ctx, s.writer, func(tx *sqlx.Tx) error {
+	err = s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error {
 		for at, taken := now, true; taken; at = at.Add(tick) {
 			id = fmt.Sprintf("%s-%04x", at.Format("20060102T150405Z"), int64(at.Nanosecond())<<16/int64(time.Second))
 			if err := tx.Get(&taken, `SELECT count(*) FROM runs WHERE id = ?`, id); err != nil {
@@ -44,19 +44,19 @@ func (s *State) BeginRun(ctx context.Context, command string) (id string, err er
 
 // EndRun records how a run ended. The problem must be free of secrets.
 func (s *State) EndRun(ctx context.Context, id string, exitCode int, problem string) error {
-	return s.exec(ctx, `UPDATE runs SET ended_at = ?, exit_code = ?, problem = ? WHERE id = ?`, time.Now().UTC(), exitCode, problem, id)
+	return s.db.Exec(ctx, `UPDATE runs SET ended_at = ?, exit_code = ?, problem = ? WHERE id = ?`, time.Now().UTC(), exitCode, problem, id)
 }
 
 // Runs lists the newest runs first.
 func (s *State) Runs(ctx context.Context, limit int) (runs []Run, err error) {
-	err = s.list(ctx, &runs, `SELECT * FROM runs ORDER BY rowid DESC LIMIT ?`, limit)
+	err = s.db.List(ctx, &runs, `SELECT * FROM runs ORDER BY rowid DESC LIMIT ?`, limit)
 	return runs, err
 }
 
 // LastDone is the command's newest run that exited 0 or 4, or nil.
 func (s *State) LastDone(ctx context.Context, command string) (*Run, error) {
 	var run Run
-	switch err := s.get(ctx, &run, `SELECT * FROM runs WHERE command = ? AND exit_code IN (0, 4) ORDER BY rowid DESC`, command); {
+	switch err := s.db.Get(ctx, &run, `SELECT * FROM runs WHERE command = ? AND exit_code IN (0, 4) ORDER BY rowid DESC`, command); {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
 	case err != nil:
@@ -67,13 +67,13 @@ func (s *State) LastDone(ctx context.Context, command string) (*Run, error) {
 
 // Account is the fingerprint of the key and origin that last fetched into this state.
 func (s *State) Account(ctx context.Context) (fingerprint string, err error) {
-	err = s.get(ctx, &fingerprint, `SELECT account FROM state`)
+	err = s.db.Get(ctx, &fingerprint, `SELECT account FROM state`)
 	return fingerprint, err
 }
 
 // SaveAccount replaces what Account returns.
 func (s *State) SaveAccount(ctx context.Context, fingerprint string) error {
-	return s.transact(ctx, s.writer, func(tx *sqlx.Tx) error {
+	return s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error {
 		_, err := tx.Exec(`UPDATE state SET account = ?`, fingerprint)
 		return err
 	})

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -32,23 +34,23 @@ type Stream struct {
 
 // Version is the mirror's present version.
 func (s *State) Version(ctx context.Context) (version Version, err error) {
-	err = s.get(ctx, &version, `SELECT version FROM state`)
+	err = s.db.Get(ctx, &version, `SELECT version FROM state`)
 	return version, err
 }
 
 // Snapshot opens a snapshot. Close it soon: the state's log cannot shrink until then.
 func (s *State) Snapshot(ctx context.Context) (*Snapshot, error) {
-	tx, err := s.reader.BeginTxx(context.WithoutCancel(ctx), nil)
+	tx, err := s.db.Reader.BeginTxx(context.WithoutCancel(ctx), nil)
 	if err != nil {
-		return nil, s.explain(err)
+		return nil, s.db.Explain(err)
 	}
-	snap := &Snapshot{state: s, tx: tx, Streams: make([]Stream, len(StreamNames))}
+	snap := &Snapshot{state: s, tx: tx, Streams: make([]Stream, len(record.StreamNames()))}
 	err = tx.Get(&snap.Version, `SELECT version FROM state`)
-	for i := 0; err == nil && i < len(StreamNames); i++ {
-		snap.Streams[i], err = loadStream(tx, StreamNames[i])
+	for i := 0; err == nil && i < len(record.StreamNames()); i++ {
+		snap.Streams[i], err = loadStream(tx, record.StreamNames()[i])
 	}
 	if err != nil {
-		return nil, errors.Join(s.explain(err), snap.Close())
+		return nil, errors.Join(s.db.Explain(err), snap.Close())
 	}
 	return snap, nil
 }
@@ -69,9 +71,9 @@ func loadStream(tx *sqlx.Tx, name string) (Stream, error) {
 	if len(s.Holes) > 0 {
 		s.Coverage, s.Reason = Partial, strings.TrimPrefix(s.Reason+"; "+describeHoles(s.Holes), "; ")
 	}
-	if name == Threads && s.Coverage == Complete {
+	if name == record.Threads && s.Coverage == Complete {
 		var behind bool
-		if err := tx.Get(&behind, `SELECT EXISTS (SELECT 1 FROM blocks WHERE stream = ? AND newest > ?)`, Conversations, p.Through); err != nil {
+		if err := tx.Get(&behind, `SELECT EXISTS (SELECT 1 FROM blocks WHERE stream = ? AND newest > ?)`, record.Conversations, p.Through); err != nil {
 			return s, err
 		}
 		if behind {
@@ -91,11 +93,11 @@ func loadStream(tx *sqlx.Tx, name string) (Stream, error) {
 func (s *Snapshot) Close() error { return s.tx.Rollback() }
 
 // Records visits a stream's live records. Their JSON is valid only during the call.
-func (s *Snapshot) Records(ctx context.Context, stream string, visit func(Record) error) error {
+func (s *Snapshot) Records(ctx context.Context, stream string, visit func(record.Record) error) error {
 	return s.eachBlock(ctx, stream, 0, func(r *blockReader, block int64) error {
 		return r.records(block,
 			func(_ int, e *entry) bool { return e.live() },
-			func(_ *entry, record Record) error { return visit(record) })
+			func(_ *entry, r record.Record) error { return visit(r) })
 	})
 }
 
@@ -103,8 +105,8 @@ func (s *Snapshot) Records(ctx context.Context, stream string, visit func(Record
 // after a version. Their JSON is valid only during the call.
 func (s *Snapshot) Changes(ctx context.Context, stream string, since Version, visit func(Change) error) error {
 	return s.eachBlock(ctx, stream, since, func(r *blockReader, block int64) error {
-		return r.records(block, func(_ int, e *entry) bool { return e.version > since }, func(e *entry, record Record) error {
-			change := Change{Record: record, Op: e.op(since)}
+		return r.records(block, func(_ int, e *entry) bool { return e.version > since }, func(e *entry, r record.Record) error {
+			change := Change{Record: r, Op: e.op(since)}
 			if !e.live() {
 				change.DeletedAt = time.Unix(e.deletedAt, 0).UTC()
 			}
@@ -148,7 +150,7 @@ func (s *Snapshot) eachBlock(ctx context.Context, stream string, since Version, 
 	var blocks []int64
 	err := s.tx.Select(&blocks, `SELECT id FROM blocks WHERE stream = ? AND newest > ? ORDER BY id`, stream, since)
 	if err != nil {
-		return s.state.explain(err)
+		return s.state.db.Explain(err)
 	}
 	reader := blockReader{state: s.state, from: s.tx}
 	for _, block := range blocks {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -23,20 +25,20 @@ type ThreadFetch struct {
 // position stays as it was, and conversations stored later will follow it.
 // Threads asked for before dueBefore are due whatever their conversation says.
 func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.Time) (due []ThreadFetch, next int64, err error) {
-	tx, err := s.reader.BeginTxx(context.WithoutCancel(ctx), nil)
+	tx, err := s.db.Reader.BeginTxx(context.WithoutCancel(ctx), nil)
 	if err != nil {
-		return nil, 0, s.explain(err)
+		return nil, 0, s.db.Explain(err)
 	}
-	defer func() { _, err = tx.Rollback(), s.explain(err) }()
+	defer func() { _, err = tx.Rollback(), s.db.Explain(err) }()
 
-	err = tx.Get(&next, `SELECT coalesce(min(id), ?1) FROM blocks WHERE stream = ?2 AND id > ?1`, position, Conversations)
+	err = tx.Get(&next, `SELECT coalesce(min(id), ?1) FROM blocks WHERE stream = ?2 AND id > ?1`, position, record.Conversations)
 	if err != nil || next == position {
 		return nil, next, err
 	}
 	var listed []ThreadFetch
 	var ids []string
 	reader := blockReader{state: s, from: tx}
-	err = reader.records(next, func(_ int, e *entry) bool { return !e.replaced() }, func(e *entry, r Record) error {
+	err = reader.records(next, func(_ int, e *entry) bool { return !e.replaced() }, func(e *entry, r record.Record) error {
 		listed, ids = append(listed, ThreadFetch{ID: r.ID, Under: e.digest(), Gone: !e.live()}), append(ids, r.ID)
 		return nil
 	})
@@ -68,10 +70,10 @@ func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.T
 func (s *State) LeftoverThreads(ctx context.Context, percent int, before time.Time) (due []ThreadFetch, err error) {
 	var failed []ThreadFetch
 	err = errors.Join(
-		s.list(ctx, &due, `
+		s.db.List(ctx, &due, `
 			SELECT id, under FROM threads WHERE NOT failed AND asked_at < ? ORDER BY asked_at
 			LIMIT (SELECT (count(*) * ? + 99) / 100 FROM threads)`, before.UnixNano(), percent),
-		s.list(ctx, &failed, `SELECT id, under FROM threads WHERE failed AND asked_at < ? ORDER BY asked_at`, before.UnixNano()))
+		s.db.List(ctx, &failed, `SELECT id, under FROM threads WHERE failed AND asked_at < ? ORDER BY asked_at`, before.UnixNano()))
 	return append(due, failed...), err
 }
 
@@ -84,7 +86,7 @@ type ThreadFlaw struct {
 
 // ThreadFlaws lists what is wrong with the threads of live conversations.
 func (s *State) ThreadFlaws(ctx context.Context) (flaws []ThreadFlaw, err error) {
-	err = s.list(ctx, &flaws, `SELECT flaw, count(*) AS threads, min(id) AS example FROM threads WHERE flaw != '' GROUP BY flaw`)
+	err = s.db.List(ctx, &flaws, `SELECT flaw, count(*) AS threads, min(id) AS example FROM threads WHERE flaw != '' GROUP BY flaw`)
 	return flaws, err
 }
 

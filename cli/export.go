@@ -12,6 +12,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sync"
 )
 
@@ -161,7 +162,7 @@ func (a *app) attention(e *export) error {
 			"this is normal on a first run; later, run `odysync fetch --streams calls` more often"))
 	}
 	for _, stream := range e.streams {
-		asked := slices.Contains(a.Streams, stream.Name) && (stream.Name != checkpoint.Messages || len(a.Search) > 0)
+		asked := slices.Contains(a.Streams, stream.Name) && (stream.Name != record.Messages || len(a.Search) > 0)
 		switch {
 		case slices.Contains(e.fetched.Held, stream.Name):
 			errs = append(errs, fmt.Errorf("%s: %s", stream.Name, stream.Reason))

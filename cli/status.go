@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
+	"odysync/record"
 	"odysync/sink"
 )
 
@@ -20,13 +22,13 @@ const runsShown = 5
 
 // status is what the status command prints, and the format of its JSON.
 type status struct {
-	State          string                   `json:"state"`
-	StateID        string                   `json:"state_id"`
-	LastGoodExport *checkpoint.Run          `json:"last_good_export"`
-	Runs           []checkpoint.Run         `json:"runs"`
-	Streams        []streamStatus           `json:"streams"`
-	Destinations   []destinationStatus      `json:"destinations"`
-	Ledger         []checkpoint.LedgerCount `json:"ledger"`
+	State          string               `json:"state"`
+	StateID        string               `json:"state_id"`
+	LastGoodExport *checkpoint.Run      `json:"last_good_export"`
+	Runs           []checkpoint.Run     `json:"runs"`
+	Streams        []streamStatus       `json:"streams"`
+	Destinations   []destinationStatus  `json:"destinations"`
+	Ledger         []ledger.LedgerCount `json:"ledger"`
 }
 
 type streamStatus struct {
@@ -99,7 +101,7 @@ func readStatus(ctx context.Context, state *checkpoint.State, named []sink.Sink)
 	if s.Runs, err = recentRuns(ctx, state); err != nil {
 		return nil, err
 	}
-	if s.Ledger, err = state.LedgerSummary(ctx); err != nil {
+	if s.Ledger, err = state.Ledger().LedgerSummary(ctx); err != nil {
 		return nil, err
 	}
 	published, err := state.Destinations(ctx)
@@ -145,7 +147,7 @@ func recentRuns(ctx context.Context, state *checkpoint.State) ([]checkpoint.Run,
 }
 
 func changesSince(ctx context.Context, snapshot *checkpoint.Snapshot, since checkpoint.Version) (sum checkpoint.Counts, err error) {
-	for _, stream := range checkpoint.StreamNames {
+	for _, stream := range record.StreamNames() {
 		counts, err := snapshot.Count(ctx, stream, since)
 		if err != nil {
 			return sum, err

@@ -17,6 +17,7 @@ import (
 
 	"odysync/api"
 	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 	"odysync/submit"
 )
 
@@ -92,7 +93,7 @@ func (a *app) dryRun(ctx context.Context, s *submission) error {
 func (a *app) withPlan(ctx context.Context, s *submission, state *checkpoint.State, work func(context.Context, *submission, submit.Tally) error) (err error) {
 	hide := a.display.show(s.client, a.log)
 	s.Plan, err = submit.NewPlan(ctx, state, s.kind, s.path, submit.Options{
-		Batch: strings.TrimSpace(a.Batch), Limit: a.Limit, Unknown: checkpoint.Verdict(a.Unknown),
+		Batch: strings.TrimSpace(a.Batch), Limit: a.Limit, Unknown: ledger.Verdict(a.Unknown),
 		AllowRepeats: a.AllowRepeats, SameWorkspace: a.SameWorkspace, Wait: a.Wait,
 		Log: a.log, Progress: a.display.report,
 	})
@@ -127,8 +128,8 @@ func (a *app) preview(ctx context.Context, s *submission, tally submit.Tally) er
 			return errors.Join(err, a.writeReport(ctx, s, report))
 		}
 	}
-	leftOut := tally.Verdicts[checkpoint.Conflict] + tally.Verdicts[checkpoint.Held] + tally.Verdicts[checkpoint.Undecided]
-	return errors.Join(out.Flush(), a.writeReport(ctx, s, report), a.nameRows(ctx, s, checkpoint.LeftOut, leftOut))
+	leftOut := tally.Verdicts[ledger.Conflict] + tally.Verdicts[ledger.Held] + tally.Verdicts[ledger.Undecided]
+	return errors.Join(out.Flush(), a.writeReport(ctx, s, report), a.nameRows(ctx, s, ledger.LeftOut, leftOut))
 }
 
 func (a *app) carryOut(ctx context.Context, s *submission, planned submit.Tally) error {

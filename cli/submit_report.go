@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 	csvsink "odysync/sink/folder/csv"
 	"odysync/submit"
 )
@@ -38,13 +38,13 @@ func (a *app) showPlan(s *submission, tally submit.Tally) {
 		key = "no key, so planned as live"
 	}
 	verdicts := tally.Verdicts
-	counts := fmt.Sprintf("%d new, %d already done, %d in conflict", verdicts[checkpoint.New], verdicts[checkpoint.Settled], verdicts[checkpoint.Conflict])
+	counts := fmt.Sprintf("%d new, %d already done, %d in conflict", verdicts[ledger.New], verdicts[ledger.Settled], verdicts[ledger.Conflict])
 	for _, other := range []struct {
-		verdict checkpoint.Verdict
+		verdict ledger.Verdict
 		words   string
 	}{
-		{checkpoint.Retry, "to retry"}, {checkpoint.Resend, "to resend"}, {checkpoint.Skip, "to skip"},
-		{checkpoint.Undecided, "of unknown outcome"}, {checkpoint.Held, "held as repeats"}, {checkpoint.Duplicate, "duplicate"},
+		{ledger.Retry, "to retry"}, {ledger.Resend, "to resend"}, {ledger.Skip, "to skip"},
+		{ledger.Undecided, "of unknown outcome"}, {ledger.Held, "held as repeats"}, {ledger.Duplicate, "duplicate"},
 	} {
 		if n := verdicts[other.verdict]; n > 0 {
 			counts += fmt.Sprintf(", %d %s", n, other.words)
@@ -94,11 +94,11 @@ func (a *app) sumUp(ctx context.Context, s *submission) error {
 	if tally.Awaited > 0 {
 		a.log.Info("run the same command again, or with --wait, to collect the results still to come")
 	}
-	return a.nameRows(ctx, s, checkpoint.NeedAPerson, tally.Outcomes["rejected"]+tally.Outcomes["unknown"]+tally.Outcomes["conflict"]+tally.Outcomes["held"])
+	return a.nameRows(ctx, s, ledger.NeedAPerson, tally.Outcomes["rejected"]+tally.Outcomes["unknown"]+tally.Outcomes["conflict"]+tally.Outcomes["held"])
 }
 
 // nameRows logs the first of count rows that need a person, and asks for one.
-func (a *app) nameRows(ctx context.Context, s *submission, chosen checkpoint.Selection, count int) error {
+func (a *app) nameRows(ctx context.Context, s *submission, chosen ledger.Selection, count int) error {
 	if count == 0 {
 		return nil
 	}
@@ -153,7 +153,7 @@ func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) erro
 	if err := report.Write(slices.Concat([]string{"row", "outcome"}, s.kind.Headings(), []string{"vendor_id", "request_id", "detail"})); err != nil {
 		return err
 	}
-	for row, err := range s.Rows(ctx, checkpoint.AllRows) {
+	for row, err := range s.Rows(ctx, ledger.AllRows) {
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"odysync/api/ody"
-	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // Config holds every setting. Each Flags method declares one group of them;
@@ -71,7 +71,7 @@ func (c *Config) RunFlags(f *pflag.FlagSet) {
 
 // StreamFlags declares which streams a run is about.
 func (c *Config) StreamFlags(f *pflag.FlagSet) {
-	f.StringSliceVar(&c.Streams, "streams", checkpoint.StreamNames, "`STREAMS` to fetch; threads bring conversations")
+	f.StringSliceVar(&c.Streams, "streams", record.StreamNames(), "`STREAMS` to fetch; threads bring conversations")
 	f.StringArrayVar(&c.Search, "search", nil, "a `TERM` to search messages for; repeatable")
 	f.BoolVar(&c.RequireComplete, "require-complete", false, "exit 4 unless every stream asked for is complete")
 }
@@ -120,17 +120,17 @@ func streams(asked []string) ([]string, error) {
 	chosen := map[string]bool{}
 	for _, name := range asked {
 		name = strings.ToLower(strings.TrimSpace(name))
-		if !slices.Contains(checkpoint.StreamNames, name) {
-			return nil, fmt.Errorf("--streams: unknown stream %q: choose from %s", name, strings.Join(checkpoint.StreamNames, ", "))
+		if !slices.Contains(record.StreamNames(), name) {
+			return nil, fmt.Errorf("--streams: unknown stream %q: choose from %s", name, strings.Join(record.StreamNames(), ", "))
 		}
 		chosen[name] = true
 	}
 	if len(chosen) == 0 {
-		return nil, fmt.Errorf("--streams is empty: choose from %s", strings.Join(checkpoint.StreamNames, ", "))
+		return nil, fmt.Errorf("--streams is empty: choose from %s", strings.Join(record.StreamNames(), ", "))
 	}
 	// Only the list of conversations tells which threads there are.
-	chosen[checkpoint.Conversations] = chosen[checkpoint.Conversations] || chosen[checkpoint.Threads]
-	return slices.DeleteFunc(slices.Clone(checkpoint.StreamNames), func(name string) bool { return !chosen[name] }), nil
+	chosen[record.Conversations] = chosen[record.Conversations] || chosen[record.Threads]
+	return slices.DeleteFunc(slices.Clone(record.StreamNames()), func(name string) bool { return !chosen[name] }), nil
 }
 
 // origin gives one spelling to a URL that may be trusted with a key.

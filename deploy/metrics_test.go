@@ -12,11 +12,12 @@ import (
 
 	"odysync/checkpoint"
 	"odysync/job/monitor"
+	"odysync/record"
 )
 
 var goodExport = monitor.Report{
 	StatePath: `/srv/"a b"\odysync.db`, StateID: "one", Command: "export", Ended: time.Unix(1000, 0), LastSuccess: time.Unix(1000, 0),
-	Streams: []checkpoint.Stream{{Name: checkpoint.Calls, Records: 7, Coverage: checkpoint.Partial, Holes: []checkpoint.Hole{{FoundAt: time.Unix(900, 0)}}}},
+	Streams: []checkpoint.Stream{{Name: record.Calls, Records: 7, Coverage: checkpoint.Partial, Holes: []checkpoint.Hole{{FoundAt: time.Unix(900, 0)}}}},
 }
 
 func report(t *testing.T, r monitor.Report, to monitor.Targets) {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 )
 
@@ -79,7 +80,7 @@ func TestEmptySkippedAndPartialStreams(t *testing.T) {
 		w.refuses("nothing to publish")
 		w.put("contacts")
 		w.commit("calls", checkpoint.Commit{
-			Records:  []checkpoint.Record{{ID: "k", JSON: []byte(`{"id":"k"}`)}},
+			Records:  []record.Record{{ID: "k", JSON: []byte(`{"id":"k"}`)}},
 			Progress: &checkpoint.Progress{Coverage: checkpoint.Partial, Reason: "capped"},
 		})
 		w.publish()

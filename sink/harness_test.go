@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 	"odysync/sink/destination"
 )
@@ -104,9 +105,9 @@ func (w *world) commit(stream string, c checkpoint.Commit) {
 // put stores records, each of which starts with its id.
 func (w *world) put(stream string, records ...string) {
 	var c checkpoint.Commit
-	for _, record := range records {
-		id := strings.TrimPrefix(record[:strings.IndexAny(record, ",}")], `{"id":`)
-		c.Records = append(c.Records, checkpoint.Record{ID: strings.Trim(id, `"`), JSON: []byte(record)})
+	for _, json := range records {
+		id := strings.TrimPrefix(json[:strings.IndexAny(json, ",}")], `{"id":`)
+		c.Records = append(c.Records, record.Record{ID: strings.Trim(id, `"`), JSON: []byte(json)})
 	}
 	w.commit(stream, c)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink/redact"
 	"odysync/sink/table"
 )
@@ -61,9 +62,9 @@ func (s *source) Version(ctx context.Context, run *Manifest) (version checkpoint
 }
 
 // Records visits a stream's live records.
-func (s *source) Records(ctx context.Context, stream string, visit func(checkpoint.Record) error) error {
+func (s *source) Records(ctx context.Context, stream string, visit func(record.Record) error) error {
 	redactor := s.rules.Stream(stream).Redactor()
-	return s.snapshot.Records(ctx, stream, func(r checkpoint.Record) error {
+	return s.snapshot.Records(ctx, stream, func(r record.Record) error {
 		r.JSON = redactor.Apply(r.JSON)
 		return visit(r)
 	})
@@ -85,7 +86,7 @@ func (p *Publication) Changes(ctx context.Context, stream string, visit func(che
 	if err != nil || !resend {
 		return err
 	}
-	return p.Records(ctx, stream, func(r checkpoint.Record) error {
+	return p.Records(ctx, stream, func(r record.Record) error {
 		if sent[r.ID] {
 			return nil
 		}
@@ -94,7 +95,7 @@ func (p *Publication) Changes(ctx context.Context, stream string, visit func(che
 }
 
 // Arrivals visits the changed records, live or not, that were not in this state's last snapshot at the destination.
-func (p *Publication) Arrivals(ctx context.Context, stream string, visit func(checkpoint.Record) error) error {
+func (p *Publication) Arrivals(ctx context.Context, stream string, visit func(record.Record) error) error {
 	return p.changes(ctx, stream, func(c checkpoint.Change) error {
 		if c.Op != checkpoint.Added && c.Op != checkpoint.Gone {
 			return nil
@@ -114,7 +115,7 @@ func (p *Publication) changes(ctx context.Context, stream string, visit func(che
 // Rows visits a table's live rows.
 func (s *source) Rows(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
 	split := splitter(s.rules, t, visit)
-	return s.snapshot.Records(ctx, t.Stream, func(r checkpoint.Record) error { return split(checkpoint.Change{Record: r}) })
+	return s.snapshot.Records(ctx, t.Stream, func(r record.Record) error { return split(checkpoint.Change{Record: r}) })
 }
 
 // RowsSince visits the rows that were added, changed or deleted after a version.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink/redact"
 	"odysync/sink/table"
 )
@@ -21,9 +22,9 @@ func (o Options) CheckRules() error {
 	for _, path := range slices.Concat(o.Drop, o.Hash) {
 		name, field := splitPath(path)
 		switch {
-		case field == "" || !slices.Contains(checkpoint.StreamNames[:], name) && !strings.HasPrefix(name, "thread_"):
+		case field == "" || !slices.Contains(record.StreamNames(), name) && !strings.HasPrefix(name, "thread_"):
 			return Refuse("the path %q must be a stream (%s) or a table such as thread_messages, then a dot and a field, as in contacts.email",
-				path, strings.Join(checkpoint.StreamNames[:], ", "))
+				path, strings.Join(record.StreamNames(), ", "))
 		case field == table.IDColumn:
 			return refuseKey(name)
 		}

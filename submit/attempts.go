@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"odysync/api"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 )
 
 // grace lets attempts in flight learn their outcome after the run has been stopped.
@@ -17,13 +17,13 @@ const grace = 3 * time.Second
 
 var errTooOld = errors.New("the vendor may have forgotten the key")
 
-func (p *Plan) tooOldToRetry(entry checkpoint.Submission) bool {
+func (p *Plan) tooOldToRetry(entry ledger.Submission) bool {
 	return time.Since(time.UnixMilli(entry.FirstAt)) > p.terms.retryFor
 }
 
 // resendsOnceTried counts the new key that a row gets if its old one would only be replayed again.
-func resendsOnceTried(row checkpoint.PlannedRow) int {
-	if row.Verdict == checkpoint.Resend && row.Doubt == checkpoint.KeyTaken {
+func resendsOnceTried(row ledger.PlannedRow) int {
+	if row.Verdict == ledger.Resend && row.Doubt == ledger.KeyTaken {
 		return row.Resends + 1
 	}
 	return row.Resends
@@ -32,8 +32,8 @@ func resendsOnceTried(row checkpoint.PlannedRow) int {
 // attempts keeps one row's entry in the ledger true through its attempts.
 type attempts struct {
 	*run
-	entry     checkpoint.Submission // what holds while no attempt is in flight
-	intent    checkpoint.Submission // what holds while one is
+	entry     ledger.Submission // what holds while no attempt is in flight
+	intent    ledger.Submission // what holds while one is
 	resends   int
 	resending bool // the user has chosen to start an unknown row afresh
 	firstUse  bool // no earlier attempt of ours can have used this key
@@ -43,8 +43,8 @@ type attempts struct {
 }
 
 // submit takes one row as far as it can go, and reports whether later runs will leave it be.
-func (r *run) submit(ctx context.Context, row checkpoint.PlannedRow) (finished bool) {
-	a := &attempts{run: r, entry: row.Submission, resends: resendsOnceTried(row), resending: row.Verdict == checkpoint.Resend}
+func (r *run) submit(ctx context.Context, row ledger.PlannedRow) (finished bool) {
+	a := &attempts{run: r, entry: row.Submission, resends: resendsOnceTried(row), resending: row.Verdict == ledger.Resend}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { a.asked.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) },
@@ -71,15 +71,15 @@ func (r *run) submit(ctx context.Context, row checkpoint.PlannedRow) (finished b
 // before runs once the throttle has admitted an attempt, so that rows which
 // merely wait their turn stay pending.
 func (a *attempts) before() error {
-	retrying := a.entry.Outcome == checkpoint.Unknown && !a.resending
+	retrying := a.entry.Outcome == ledger.Unknown && !a.resending
 	if retrying && a.tooOldToRetry(a.entry) {
 		return errTooOld
 	}
-	a.firstUse = a.entry.Outcome != checkpoint.Unknown || a.entry.Resends != a.resends
+	a.firstUse = a.entry.Outcome != ledger.Unknown || a.entry.Resends != a.resends
 	a.intent = a.entry
 	a.intent.LastAt = time.Now().UnixMilli()
 	if !retrying {
-		a.intent.Outcome, a.intent.Doubt, a.intent.RequestID, a.intent.Detail = checkpoint.Unknown, "", "", ""
+		a.intent.Outcome, a.intent.Doubt, a.intent.RequestID, a.intent.Detail = ledger.Unknown, "", "", ""
 		a.intent.FirstAt, a.intent.Resends, a.intent.Account = a.intent.LastAt, a.resends, a.terms.client.Account()
 	}
 	a.connected.Store(false)
@@ -100,16 +100,16 @@ func (a *attempts) accept(answer receipt) {
 	a.noteFailure(nil)
 	a.entry.RequestID, a.entry.Detail = answer.requestID, ""
 	if answer.replayed && a.firstUse {
-		a.entry.Doubt = checkpoint.KeyTaken
+		a.entry.Doubt = ledger.KeyTaken
 		return
 	}
-	a.entry.Outcome, a.entry.Doubt = checkpoint.Done, ""
+	a.entry.Outcome, a.entry.Doubt = ledger.Done, ""
 	a.entry.VendorID, a.entry.CheckResult = answer.vendorID, answer.result
 }
 
 func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
-	if a.entry.Outcome == checkpoint.Rejected {
-		a.entry.Outcome = checkpoint.Pending // this failure takes the old one's place
+	if a.entry.Outcome == ledger.Rejected {
+		a.entry.Outcome = ledger.Pending // this failure takes the old one's place
 	}
 	a.entry.RequestID, a.entry.Detail = failure.RequestID, failure.Error()
 	switch {
@@ -120,12 +120,12 @@ func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 		}
 	case refusesAll(failure):
 		a.stop(err)
-	case a.entry.Outcome == checkpoint.Unknown:
+	case a.entry.Outcome == ledger.Unknown:
 		a.noteFailure(nil)
-		a.entry.Doubt = cmp.Or(a.entry.Doubt, checkpoint.RetryRefused)
+		a.entry.Doubt = cmp.Or(a.entry.Doubt, ledger.RetryRefused)
 	default:
 		a.noteFailure(nil)
-		a.entry.Outcome = checkpoint.Rejected
+		a.entry.Outcome = ledger.Rejected
 		return true
 	}
 	return false

@@ -10,7 +10,7 @@ import (
 
 	"odysync/api"
 	"odysync/api/toden"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
 )
 
@@ -24,7 +24,7 @@ type checks struct {
 func Checks(client *toden.Client, dateOrder rows.DateOrder) Kind {
 	return &checks{client, dateOrder, terms{
 		client: client.Client,
-		ledger: checkpoint.Ledger{Vendor: "toden", Origin: client.Origin, Mode: mode(toden.IsTestKey(client.Key))},
+		ledger: ledger.Ledger{Vendor: "toden", Origin: client.Origin, Mode: mode(toden.IsTestKey(client.Key))},
 		layout: rows.Layout{
 			Required: []string{"country", "idType", "idNumber", "externalUserId"},
 			Optional: []string{"requestId", "firstName", "lastName", "dateOfBirth"},
@@ -48,17 +48,17 @@ func Checks(client *toden.Client, dateOrder rows.DateOrder) Kind {
 
 func (c *checks) terms() terms { return c.rules }
 
-func (c *checks) prepare(row rows.Row, batch string) (checkpoint.Candidate, error) {
+func (c *checks) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 	check, err := c.read(row)
 	if err != nil {
-		return checkpoint.Candidate{}, err
+		return ledger.Candidate{}, err
 	}
 	key, err := c.rules.keyOf(row, batch, check.ExternalUserID, check.IDType)
 	if err != nil {
-		return checkpoint.Candidate{}, err
+		return ledger.Candidate{}, err
 	}
 	if own := row.Cells["requestId"]; hideID(own, check.IDNumber) != own {
-		return checkpoint.Candidate{}, errors.New("requestId holds the ID number, which would then stay on record: use your own record's id")
+		return ledger.Candidate{}, errors.New("requestId holds the ID number, which would then stay on record: use your own record's id")
 	}
 
 	// The number enters a fingerprint as three bytes only. That tells an edit, yet
@@ -75,7 +75,7 @@ func (c *checks) prepare(row rows.Row, batch string) (checkpoint.Candidate, erro
 
 	check.Metadata["requestId"] = key
 	body, err := json.Marshal(check)
-	return checkpoint.Candidate{
+	return ledger.Candidate{
 		Row: row.Number, Key: key, Body: body,
 		Subject: fingerprint(identify(rows.Fold(check.ExternalUserID))...), // with one number, U-7 and u7 are one person
 		Content: fingerprint(slices.Concat(identify(check.ExternalUserID), person, metadata)...),
@@ -106,22 +106,22 @@ func (c *checks) read(row rows.Row) (check toden.Check, err error) {
 	return check, nil
 }
 
-func (c *checks) submit(ctx context.Context, _ checkpoint.PlannedRow, r api.Request) (receipt, error) {
+func (c *checks) submit(ctx context.Context, _ ledger.PlannedRow, r api.Request) (receipt, error) {
 	v, requestID, err := c.client.Verify(ctx, r)
-	result := checkpoint.CheckResult{Status: v.Status}
+	result := ledger.CheckResult{Status: v.Status}
 	if !v.Running() {
-		result.Stage = checkpoint.CheckPaused // a repeat may find the check ended, but only a poll gives the reason
+		result.Stage = ledger.CheckPaused // a repeat may find the check ended, but only a poll gives the reason
 	}
 	return receipt{vendorID: v.ID, requestID: requestID, result: result}, err
 }
 
-func checkOf(row checkpoint.PlannedRow) (check toden.Check) {
+func checkOf(row ledger.PlannedRow) (check toden.Check) {
 	_ = json.Unmarshal(row.Body, &check) // prepare wrote it
 	return check
 }
 
 // masked is the row's check with its ID number hidden, wherever the user has put it.
-func masked(row checkpoint.PlannedRow) toden.Check {
+func masked(row ledger.PlannedRow) toden.Check {
 	check := checkOf(row)
 	number := check.IDNumber
 	for _, text := range []*string{&check.ExternalUserID, &check.UserData.FirstName, &check.UserData.LastName} {
@@ -136,16 +136,16 @@ func masked(row checkpoint.PlannedRow) toden.Check {
 	return check
 }
 
-func (c *checks) Preview(row checkpoint.PlannedRow) any { return masked(row) }
+func (c *checks) Preview(row ledger.PlannedRow) any { return masked(row) }
 
 func (c *checks) Headings() []string {
 	return []string{"externalUserId", "idType", "idNumber", "requestId", "status", "reasonCode", "next_step"}
 }
 
-func (c *checks) Cells(row checkpoint.PlannedRow) []string {
+func (c *checks) Cells(row ledger.PlannedRow) []string {
 	check := masked(row)
 	var v toden.Verification
-	if row.Verdict != checkpoint.Conflict { // the result is of the row as it was, not as it is
+	if row.Verdict != ledger.Conflict { // the result is of the row as it was, not as it is
 		v = toden.Verification{Status: row.Status, ReasonCode: row.ReasonCode}
 	}
 	return []string{check.ExternalUserID, check.IDType, check.IDNumber, row.Key, v.Status, v.ReasonCode, v.NextStep()}

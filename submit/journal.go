@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 )
 
 const (
@@ -18,13 +19,13 @@ const (
 // order, so that many rows share each sync to disk.
 type journal struct {
 	*Plan
-	recorder *checkpoint.Recorder
+	recorder *ledger.Recorder
 	queue    chan write
 	closed   chan error
 }
 
 type write struct {
-	entry  checkpoint.Submission
+	entry  ledger.Submission
 	onDisk chan error // nil if nobody waits
 }
 
@@ -35,14 +36,14 @@ func (p *Plan) openJournal(ctx context.Context) *journal {
 }
 
 // sync returns once the entry is on disk.
-func (j *journal) sync(entry checkpoint.Submission) error {
+func (j *journal) sync(entry ledger.Submission) error {
 	onDisk := make(chan error, 1)
 	j.queue <- write{entry, onDisk}
 	return <-onDisk
 }
 
 // add does not wait. If the entry is lost, the row stays unknown, which is safe.
-func (j *journal) add(entry checkpoint.Submission) { j.queue <- write{entry: entry} }
+func (j *journal) add(entry ledger.Submission) { j.queue <- write{entry: entry} }
 
 func (j *journal) close() error {
 	close(j.queue)
@@ -51,7 +52,7 @@ func (j *journal) close() error {
 
 // work fails every write after one has failed, so that no further attempt leaves.
 func (j *journal) work(ctx context.Context) (err error) {
-	j.recorder, err = j.state.NewRecorder()
+	j.recorder, err = j.state.Ledger().NewRecorder()
 	var erase <-chan time.Time
 	for {
 		select {
@@ -64,7 +65,7 @@ func (j *journal) work(ctx context.Context) (err error) {
 				erase = time.After(eraseAfter)
 			}
 		case <-erase:
-			if erase = nil; j.state.EraseSettled(0) != nil {
+			if erase = nil; j.state.Ledger().EraseSettled(0) != nil {
 				erase = time.After(erasePatience) // a lasting fault is reported at the end
 			}
 		}
@@ -94,7 +95,7 @@ func (j *journal) gather(first write) []write {
 
 func (j *journal) commit(ctx context.Context, first write, err error) error {
 	writes := j.gather(first)
-	entries := make([]checkpoint.Submission, len(writes))
+	entries := make([]ledger.Submission, len(writes))
 	for i, w := range writes {
 		entries[i] = w.entry
 	}
@@ -114,7 +115,7 @@ func (j *journal) eraseAtLast() error {
 	if !j.terms.sensitive {
 		return nil
 	}
-	err := j.state.EraseSettled(erasePatience)
+	err := j.state.Ledger().EraseSettled(erasePatience)
 	if errors.Is(err, checkpoint.ErrInUse) {
 		j.Log.Warn("ID numbers may stay in the state's write-ahead log until the next verify", "cause", err)
 		return nil

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"odysync/api"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
 )
 
@@ -26,21 +26,21 @@ var ErrInput = errors.New("nothing was submitted")
 type Kind interface {
 	// Headings names the columns that identify a row in a report, and Cells fills them.
 	Headings() []string
-	Cells(checkpoint.PlannedRow) []string
+	Cells(ledger.PlannedRow) []string
 	// Preview is the request that a row stands for, fit to show.
-	Preview(checkpoint.PlannedRow) any
+	Preview(ledger.PlannedRow) any
 
 	terms() terms
 	// prepare checks a row and gives it its identity.
-	prepare(row rows.Row, batch string) (checkpoint.Candidate, error)
+	prepare(row rows.Row, batch string) (ledger.Candidate, error)
 	// submit sends the row's body under r's hooks, until it succeeds or is given up.
-	submit(ctx context.Context, row checkpoint.PlannedRow, r api.Request) (receipt, error)
+	submit(ctx context.Context, row ledger.PlannedRow, r api.Request) (receipt, error)
 }
 
 // terms are the rules in which the kinds differ.
 type terms struct {
 	client    *api.Client
-	ledger    checkpoint.Ledger
+	ledger    ledger.Ledger
 	layout    rows.Layout
 	keyColumn string
 
@@ -59,7 +59,7 @@ const forever = 200 * 365 * 24 * time.Hour
 type receipt struct {
 	vendorID, requestID string
 	replayed            bool
-	result              checkpoint.CheckResult
+	result              ledger.CheckResult
 }
 
 func mode(isTestKey bool) string {

@@ -10,14 +10,15 @@ import (
 	"time"
 
 	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
 )
 
 // Options are the user's choices, and where to tell of the work.
 type Options struct {
 	Batch         string
-	Limit         int                // the most rows to submit; 0 for all
-	Unknown       checkpoint.Verdict // Resend or Skip, for rows that retries cannot settle; may be empty
+	Limit         int            // the most rows to submit; 0 for all
+	Unknown       ledger.Verdict // Resend or Skip, for rows that retries cannot settle; may be empty
 	AllowRepeats  bool
 	SameWorkspace bool
 	Wait          bool // until no check is running
@@ -30,12 +31,12 @@ type Options struct {
 type Plan struct {
 	Options
 	Kind    Kind
-	Ledger  checkpoint.Ledger
+	Ledger  ledger.Ledger
 	Ignored []string // the headings of columns that are not read
 	First   bool     // nothing has been submitted under this ledger
 
 	state *checkpoint.State
-	rows  *checkpoint.Plan
+	rows  *ledger.Plan
 	terms terms
 }
 
@@ -43,7 +44,7 @@ type Plan struct {
 func NewPlan(ctx context.Context, state *checkpoint.State, kind Kind, path string, options Options) (*Plan, error) {
 	p := &Plan{Options: options, Kind: kind, Ledger: kind.terms().ledger, state: state, terms: kind.terms()}
 	var err error
-	if p.rows, err = state.NewPlan(ctx, p.Ledger); err != nil {
+	if p.rows, err = state.Ledger().NewPlan(ctx, p.Ledger); err != nil {
 		return nil, err
 	}
 	p.First = p.rows.IsFirst()
@@ -76,15 +77,15 @@ func (p *Plan) check(ctx context.Context, path string) error {
 		return err
 	}
 	now := time.Now()
-	err := p.rows.Judge(ctx, checkpoint.PlanRules{
-		Batch: p.Batch, AllowRepeats: p.AllowRepeats, Undecided: cmp.Or(p.Unknown, checkpoint.Undecided),
+	err := p.rows.Judge(ctx, ledger.PlanRules{
+		Batch: p.Batch, AllowRepeats: p.AllowRepeats, Undecided: cmp.Or(p.Unknown, ledger.Undecided),
 		SkipsAny:     p.terms.retryFor == forever, // or a row that always fails could never be given up
 		RetriesSince: now.Add(-p.terms.retryFor).UnixMilli(), RepeatsSince: now.Add(-p.terms.repeatFor).UnixMilli(),
 	})
 	if err != nil {
 		return err
 	}
-	for row, err := range p.rows.Rows(ctx, checkpoint.Clashes) {
+	for row, err := range p.rows.Rows(ctx, ledger.Clashes) {
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func (p *Plan) read(ctx context.Context, path string, bad func(row int, cause er
 		} else if count%1024 == 0 {
 			p.Progress("checking", count, 0)
 		}
-		candidate, err := checkpoint.Candidate{}, row.Err
+		candidate, err := ledger.Candidate{}, row.Err
 		if err == nil {
 			candidate, err = p.Kind.prepare(row, p.Batch)
 		}
@@ -144,10 +145,10 @@ func (p *Plan) checkAccount(ctx context.Context) error {
 }
 
 // ToSubmit yields the rows that Run will submit, in file order.
-func (p *Plan) ToSubmit(ctx context.Context) iter.Seq2[checkpoint.PlannedRow, error] {
-	return func(yield func(checkpoint.PlannedRow, error) bool) {
+func (p *Plan) ToSubmit(ctx context.Context) iter.Seq2[ledger.PlannedRow, error] {
+	return func(yield func(ledger.PlannedRow, error) bool) {
 		count := 0
-		for row, err := range p.rows.Rows(ctx, checkpoint.ToSubmit) {
+		for row, err := range p.rows.Rows(ctx, ledger.ToSubmit) {
 			if count++; !yield(row, err) || count == p.Limit {
 				return
 			}

@@ -11,7 +11,7 @@ import (
 
 	"odysync/api"
 	"odysync/api/toden"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 )
 
 // Polls spend the same rate limit as submissions, so --wait asks less and less often.
@@ -24,16 +24,16 @@ const (
 // ErrNoResult means that Toden will not say where a check stands.
 var ErrNoResult = errors.New("no result can be had")
 
-func resultOf(v toden.Verification) checkpoint.CheckResult {
-	result := checkpoint.CheckResult{Status: v.Status, ReasonCode: v.ReasonCode, Attempt: v.Attempt}
+func resultOf(v toden.Verification) ledger.CheckResult {
+	result := ledger.CheckResult{Status: v.Status, ReasonCode: v.ReasonCode, Attempt: v.Attempt}
 	if !v.At.IsZero() {
 		result.StatusAt = v.At.UnixMilli()
 	}
 	switch {
 	case v.Ended():
-		result.Stage = checkpoint.CheckEnded
+		result.Stage = ledger.CheckEnded
 	case !v.Running():
-		result.Stage = checkpoint.CheckPaused
+		result.Stage = ledger.CheckPaused
 	}
 	return result
 }
@@ -51,14 +51,14 @@ type collector struct {
 
 func (p *Plan) collect(ctx context.Context, client *toden.Client) error {
 	c := &collector{Plan: p, client: client, failed: map[int]int{}}
-	_, err := c.round(ctx, checkpoint.DueChecks)
+	_, err := c.round(ctx, ledger.DueChecks)
 	for gap, polled := firstPollGap, 1; p.Wait && err == nil && polled > 0; gap = min(2*gap, longestPollGap) {
 		var running int
-		if running, err = p.rows.Count(ctx, checkpoint.RunningChecks); err != nil || running == 0 {
+		if running, err = p.rows.Count(ctx, ledger.RunningChecks); err != nil || running == 0 {
 			break
 		}
 		if err = api.Sleep(ctx, gap); err == nil {
-			polled, err = c.round(ctx, checkpoint.RunningChecks)
+			polled, err = c.round(ctx, ledger.RunningChecks)
 		}
 	}
 	if err != nil || len(c.failed) == 0 {
@@ -70,7 +70,7 @@ func (p *Plan) collect(ctx context.Context, client *toden.Client) error {
 	return fmt.Errorf("%w for %s: %w", ErrNoResult, Count(len(c.failed), "check"), c.fault)
 }
 
-func (c *collector) round(ctx context.Context, chosen checkpoint.Selection) (polled int, err error) {
+func (c *collector) round(ctx context.Context, chosen ledger.Selection) (polled int, err error) {
 	total, err := c.rows.Count(ctx, chosen)
 	if err != nil {
 		return 0, err
@@ -91,14 +91,14 @@ func (c *collector) round(ctx context.Context, chosen checkpoint.Selection) (pol
 	return polled, polls.Wait()
 }
 
-func (c *collector) worthPolling(row checkpoint.PlannedRow) bool {
+func (c *collector) worthPolling(row ledger.PlannedRow) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.failed[row.Row] < pollsThatFail
 }
 
 // poll fails only for what would meet every other check too.
-func (c *collector) poll(ctx context.Context, row checkpoint.PlannedRow, pace *pace) error {
+func (c *collector) poll(ctx context.Context, row ledger.PlannedRow, pace *pace) error {
 	v, err := c.client.Status(ctx, row.VendorID, checkOf(row))
 	failure, answered := errors.AsType[*api.Error](err)
 	if err != nil && (!answered || refusesAll(failure)) {
@@ -118,5 +118,5 @@ func (c *collector) poll(ctx context.Context, row checkpoint.PlannedRow, pace *p
 		return nil
 	}
 	delete(c.failed, row.Row)
-	return c.state.RecordPoll(ctx, row.Submission, resultOf(v))
+	return c.state.Ledger().RecordPoll(ctx, row.Submission, resultOf(v))
 }

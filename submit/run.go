@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"odysync/api"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 )
 
 const (
@@ -47,11 +47,11 @@ type run struct {
 	stop    context.CancelCauseFunc
 
 	mu       sync.Mutex
-	lanes    map[string][]checkpoint.PlannedRow // rows that wait behind one at work
-	stalled  map[string]bool                    // lanes whose last row is still to be retried
-	waiting  chan struct{}                      // a token for each row in lanes
-	failures int                                // rows in a row that spent their retries
-	failure  error                              // the last of them
+	lanes    map[string][]ledger.PlannedRow // rows that wait behind one at work
+	stalled  map[string]bool                // lanes whose last row is still to be retried
+	waiting  chan struct{}                  // a token for each row in lanes
+	failures int                            // rows in a row that spent their retries
+	failure  error                          // the last of them
 }
 
 func (p *Plan) submitAll(parent context.Context, total int) error {
@@ -59,7 +59,7 @@ func (p *Plan) submitAll(parent context.Context, total int) error {
 	defer stop(nil)
 	r := &run{
 		Plan: p, journal: p.openJournal(parent), pace: p.newPace("submitting", total), stop: stop,
-		lanes: map[string][]checkpoint.PlannedRow{}, stalled: map[string]bool{}, waiting: make(chan struct{}, backlog),
+		lanes: map[string][]ledger.PlannedRow{}, stalled: map[string]bool{}, waiting: make(chan struct{}, backlog),
 	}
 	var workers errgroup.Group
 	workers.SetLimit(p.terms.client.Concurrency)
@@ -89,7 +89,7 @@ func (p *Plan) submitAll(parent context.Context, total int) error {
 
 // takeLane reports whether the row may start now. Otherwise it follows its
 // lane's last row or, if that one stalled, stays pending.
-func (r *run) takeLane(row checkpoint.PlannedRow) bool {
+func (r *run) takeLane(row ledger.PlannedRow) bool {
 	if row.Lane == "" {
 		return true
 	}
@@ -109,7 +109,7 @@ func (r *run) takeLane(row checkpoint.PlannedRow) bool {
 
 // nextInLane passes a lane on. If its row will be retried by a later run, the
 // rows behind it wait for that run, or they would overtake it.
-func (r *run) nextInLane(lane string, finished bool) (row checkpoint.PlannedRow, more bool) {
+func (r *run) nextInLane(lane string, finished bool) (row ledger.PlannedRow, more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	queue := r.lanes[lane]

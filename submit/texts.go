@@ -11,7 +11,7 @@ import (
 
 	"odysync/api"
 	"odysync/api/ody"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
 )
 
@@ -25,7 +25,7 @@ type texts struct {
 func Texts(client *ody.Client, region string) Kind {
 	return &texts{client, region, terms{
 		client: client.Client,
-		ledger: checkpoint.Ledger{Vendor: "ody", Origin: client.Origin, Mode: mode(ody.IsTestKey(client.Key))},
+		ledger: ledger.Ledger{Vendor: "ody", Origin: client.Origin, Mode: mode(ody.IsTestKey(client.Key))},
 		layout: rows.Layout{
 			Required: []string{"to", "body"}, Optional: []string{"key"},
 			Aliases: map[string]string{"Idempotency-Key": "key"},
@@ -39,43 +39,43 @@ func Texts(client *ody.Client, region string) Kind {
 
 func (t *texts) terms() terms { return t.rules }
 
-func (t *texts) prepare(row rows.Row, batch string) (checkpoint.Candidate, error) {
+func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 	to, err := rows.Phone(row.Cells["to"], t.region)
 	if err != nil {
-		return checkpoint.Candidate{}, inColumn("to", err)
+		return ledger.Candidate{}, inColumn("to", err)
 	}
 	key, err := t.rules.keyOf(row, batch, to)
 	if err != nil {
-		return checkpoint.Candidate{}, err
+		return ledger.Candidate{}, err
 	}
 	if len(key) > ody.LongestKey || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		key = derivedKey(key)
 	}
 	body, err := json.Marshal(ody.Message{To: to, Body: row.Cells["body"]})
 	content := fingerprint(to, row.Cells["body"])
-	return checkpoint.Candidate{Row: row.Number, Key: key, Lane: to, Content: content, Subject: content, Body: body}, err
+	return ledger.Candidate{Row: row.Number, Key: key, Lane: to, Content: content, Subject: content, Body: body}, err
 }
 
 // idempotencyKey is the row's key, unless something else had taken that and the user chose to resend.
-func idempotencyKey(row checkpoint.PlannedRow, resends int) string {
+func idempotencyKey(row ledger.PlannedRow, resends int) string {
 	if resends == 0 {
 		return row.Key
 	}
 	return derivedKey(row.Key, gjson.GetBytes(row.Body, "to").Str, strconv.Itoa(resends))
 }
 
-func (t *texts) submit(ctx context.Context, row checkpoint.PlannedRow, r api.Request) (receipt, error) {
+func (t *texts) submit(ctx context.Context, row ledger.PlannedRow, r api.Request) (receipt, error) {
 	sent, err := t.client.Send(ctx, idempotencyKey(row, resendsOnceTried(row)), r)
 	return receipt{vendorID: sent.ID, requestID: sent.RequestID, replayed: sent.Replayed}, err
 }
 
 func (t *texts) Headings() []string { return []string{"to", "key"} }
 
-func (t *texts) Cells(row checkpoint.PlannedRow) []string {
+func (t *texts) Cells(row ledger.PlannedRow) []string {
 	return []string{row.Lane, idempotencyKey(row, row.Resends)}
 }
 
-func (t *texts) Preview(row checkpoint.PlannedRow) any {
+func (t *texts) Preview(row ledger.PlannedRow) any {
 	return struct {
 		Key string `json:"key"`
 		ody.Message

@@ -29,7 +29,7 @@ func Webhooks(state *checkpoint.State, secret string, log *slog.Logger) http.Han
 		} else if err != nil {
 			return http.StatusBadRequest, err
 		}
-		first, err := state.RecordWebhook(r.Context(), hook.Delivery, hook.ID, resultOf(hook.Verification))
+		first, err := state.Ledger().RecordWebhook(r.Context(), hook.Delivery, hook.ID, resultOf(hook.Verification))
 		if err != nil {
 			return http.StatusServiceUnavailable, err
 		}

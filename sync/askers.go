@@ -13,6 +13,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // trialThreads are asked for first when the state holds no thread. If all are
@@ -120,7 +121,7 @@ func (a *askers) count(err error) error {
 	defer a.mu.Unlock()
 	a.ended++
 	// Due threads are found only a block ahead, but every conversation without one will be.
-	a.report(a.ended, max(a.due, int(a.stages[checkpoint.Conversations].size.Load())-a.heldBefore))
+	a.report(a.ended, max(a.due, int(a.stages[record.Conversations].size.Load())-a.heldBefore))
 	switch {
 	case err == nil:
 		a.failedInARow = 0

@@ -14,6 +14,7 @@ import (
 
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // streams is the pipeline: each stream's route, and the stage that reads it.
@@ -23,11 +24,11 @@ var streams = []struct {
 	list ody.List
 	read func(*stage, context.Context) error
 }{
-	{checkpoint.Calls, ody.Calls, (*stage).readCalls},
-	{checkpoint.Contacts, ody.Contacts, (*stage).sweepList},
-	{checkpoint.Conversations, ody.Conversations, (*stage).sweepList},
-	{checkpoint.Messages, ody.Search, (*stage).search},
-	{checkpoint.Threads, ody.List{}, (*stage).readThreads},
+	{record.Calls, ody.Calls, (*stage).readCalls},
+	{record.Contacts, ody.Contacts, (*stage).sweepList},
+	{record.Conversations, ody.Conversations, (*stage).sweepList},
+	{record.Messages, ody.Search, (*stage).search},
+	{record.Threads, ody.List{}, (*stage).readThreads},
 }
 
 // Options say what to fetch, and which guards to lift.
@@ -77,7 +78,7 @@ func Fetch(ctx context.Context, client *ody.Client, state *checkpoint.State, opt
 	for _, stream := range streams {
 		if s := f.stages[stream.name]; s != nil {
 			group.Go(func() error { return s.run(ctx, stream.read) })
-			if s.name == checkpoint.Calls {
+			if s.name == record.Calls {
 				s.giveHeadStart()
 			}
 		}
@@ -89,7 +90,7 @@ func Fetch(ctx context.Context, client *ody.Client, state *checkpoint.State, opt
 func (f *fetch) finish(ctx context.Context) (Result, error) {
 	var result Result
 	var errs []error
-	for _, name := range checkpoint.StreamNames {
+	for _, name := range record.StreamNames() {
 		s := f.stages[name]
 		if s == nil {
 			continue

@@ -10,6 +10,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // stage is one stream's part in a run.
@@ -106,12 +107,10 @@ func (s *stage) report(done, total int) {
 	}
 }
 
-func recordsOf(pages ...ody.Page) []checkpoint.Record {
-	records := make([]checkpoint.Record, 0, len(pages)*len(pages[0].Records))
+func recordsOf(pages ...ody.Page) []record.Record {
+	records := make([]record.Record, 0, len(pages)*len(pages[0].Records))
 	for _, page := range pages {
-		for _, r := range page.Records {
-			records = append(records, checkpoint.Record(r))
-		}
+		records = append(records, page.Records...)
 	}
 	return records
 }

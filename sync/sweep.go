@@ -12,6 +12,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 const (
@@ -128,7 +129,7 @@ func (s *stage) reread(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		news := slices.ContainsFunc(recordsOf(page), func(r checkpoint.Record) bool { return !s.mirror.Holds(r) })
+		news := slices.ContainsFunc(recordsOf(page), func(r record.Record) bool { return !s.mirror.Holds(r) })
 		sweep.Stirred = sweep.Stirred || news
 		if page.Next == "" || !news && len(page.Records) > 0 {
 			sweep.Ended = !sweep.Stirred || number == maxRereads

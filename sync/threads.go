@@ -13,6 +13,7 @@ import (
 
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // refreshPercent of the threads are fetched again each run, for changes that
@@ -32,7 +33,7 @@ func (s *stage) readThreads(ctx context.Context) error {
 			return err
 		}
 	}
-	conversations, askers := s.stages[checkpoint.Conversations], newAskers(s)
+	conversations, askers := s.stages[record.Conversations], newAskers(s)
 	err := askers.run(ctx, func(ctx context.Context, ask askFunc) error { return s.followConversations(ctx, conversations, ask) })
 	if err == nil && conversations.finished {
 		err = askers.run(ctx, func(ctx context.Context, ask askFunc) error {
@@ -124,11 +125,11 @@ func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
 		if t.Gone {
 			commit.Delete = append(commit.Delete, t.ID)
 		} else if t.JSON != nil {
-			record, err := s.threadRecord(t)
+			stored, err := s.threadRecord(t)
 			if err != nil {
 				return err
 			}
-			commit.Records = append(commit.Records, record)
+			commit.Records = append(commit.Records, stored)
 		}
 	}
 	return s.store(ctx, commit)
@@ -136,21 +137,21 @@ func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
 
 // threadRecord wraps a reply, and adds under "earlier" the items that only
 // earlier replies held, so that a capped thread never erases history.
-func (s *stage) threadRecord(t fetchedThread) (checkpoint.Record, error) {
+func (s *stage) threadRecord(t fetchedThread) (record.Record, error) {
 	id, err := jsontext.AppendQuote(nil, t.ID)
 	if err != nil {
-		return checkpoint.Record{}, err
+		return record.Record{}, err
 	}
-	record := checkpoint.Record{ID: t.ID, JSON: fmt.Appendf(nil, `{"id":%s,"thread":%s}`, id, t.JSON)}
-	if s.mirror.Holds(record) {
-		return record, nil
+	stored := record.Record{ID: t.ID, JSON: fmt.Appendf(nil, `{"id":%s,"thread":%s}`, id, t.JSON)}
+	if s.mirror.Holds(stored) {
+		return stored, nil
 	}
 	last, err := s.mirror.Last(t.ID)
 	if last == nil {
-		return record, err
+		return stored, err
 	}
 	if lost := t.Lost(gjson.GetManyBytes(last, "thread", "earlier")...); lost != nil {
-		record.JSON = fmt.Appendf(record.JSON[:len(record.JSON)-1], `,"earlier":%s}`, lost)
+		stored.JSON = fmt.Appendf(stored.JSON[:len(stored.JSON)-1], `,"earlier":%s}`, lost)
 	}
-	return record, nil
+	return stored, nil
 }

@@ -11,6 +11,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // ErrOtherWorkspace means that the key does not seem to belong to the workspace that the state mirrors.
@@ -33,7 +34,7 @@ func CheckWorkspace(ctx context.Context, client *ody.Client, state *checkpoint.S
 func (f *fetch) findSharedRecord(ctx context.Context) error {
 	var unshared, unreadable error
 	for _, stream := range streams {
-		if stream.name == checkpoint.Threads {
+		if stream.name == record.Threads {
 			continue
 		}
 		held, shared, err := f.comparePage(ctx, stream.name, stream.list)
@@ -66,7 +67,7 @@ func (f *fetch) comparePage(ctx context.Context, stream string, list ody.List) (
 		query.Term = f.Search[0]
 	}
 	page, err := f.client.Page(ctx, list, query)
-	return true, slices.ContainsFunc(recordsOf(page), func(r checkpoint.Record) bool {
+	return true, slices.ContainsFunc(recordsOf(page), func(r record.Record) bool {
 		return mirror.Holds(r) || len(r.ID) >= uniqueIDLength && mirror.Has(r.ID)
 	}), err
 }

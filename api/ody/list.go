@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"odysync/api"
+	"odysync/record"
 )
 
 // List is a route that answers with an array of records.
@@ -32,18 +33,12 @@ type Query struct {
 
 // Page is one whole, well-formed reply from a list.
 type Page struct {
-	Records    []Record
+	Records    []record.Record
 	Key        string // the field that held them
 	Next       string // empty only if Ody sent null, or the list is not paged
 	Capped     bool   // the list is not paged, and there may be more than it shows
 	Unnamed    int    // how many records had no id
 	*api.Reply        // which the records are slices of
-}
-
-// Record is an object as Ody sent it, on one line. One with no id goes by a hash of its JSON.
-type Record struct {
-	ID   string
-	JSON []byte
 }
 
 // Page reads one page of a list.

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odysync/api"
+	"odysync/record"
 )
 
 // UnnamedPrefix starts the id that we give to a record without one.
@@ -28,7 +29,7 @@ var asSent = []jsontext.Options{
 
 // envelope is a reply's top level. Its records are slices of the reply: none is decoded or copied.
 type envelope struct {
-	arrays map[string][]Record // a bare array goes under ""
+	arrays map[string][]record.Record // a bare array goes under ""
 	others map[string][]byte
 }
 
@@ -72,7 +73,7 @@ func (l List) parse(body []byte) (Page, error) {
 }
 
 func split(body []byte, expected int) (envelope, error) {
-	e := envelope{arrays: map[string][]Record{}, others: map[string][]byte{}}
+	e := envelope{arrays: map[string][]record.Record{}, others: map[string][]byte{}}
 	r := reader{jsontext.NewDecoder(bytes.NewBuffer(body), asSent...), body}
 	var err error
 	switch r.PeekKind() {
@@ -123,14 +124,14 @@ func (r reader) within(end jsontext.Kind, read func() error) error {
 	return err
 }
 
-func (r reader) array(expected int) ([]Record, error) {
-	var items []Record
+func (r reader) array(expected int) ([]record.Record, error) {
+	var items []record.Record
 	err := r.within(']', func() error {
 		if items == nil {
-			items = make([]Record, 0, expected)
+			items = make([]record.Record, 0, expected)
 		}
 		item, err := r.value()
-		items = append(items, Record{JSON: item})
+		items = append(items, record.Record{JSON: item})
 		return err
 	})
 	return items, err

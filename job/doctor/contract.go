@@ -13,7 +13,7 @@ import (
 
 	"odysync/api"
 	"odysync/api/ody"
-	"odysync/checkpoint"
+	"odysync/record"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // sample is the first page or two of a list.
 type sample struct {
-	records  []ody.Record
+	records  []record.Record
 	pageSize int
 	more     bool
 }
@@ -36,15 +36,15 @@ func (c *Checkup) checkOdy(ctx context.Context) {
 		switch {
 		case c.gaveUp:
 			return
-		case stream == checkpoint.Contacts:
+		case stream == record.Contacts:
 			err = c.checkPaged(ctx, stream, ody.Contacts)
-		case stream == checkpoint.Conversations:
+		case stream == record.Conversations:
 			err = c.checkPaged(ctx, stream, ody.Conversations)
-		case stream == checkpoint.Calls:
+		case stream == record.Calls:
 			err = c.checkCalls(ctx)
-		case stream == checkpoint.Messages:
+		case stream == record.Messages:
 			err = c.checkSearch(ctx)
-		case stream == checkpoint.Threads:
+		case stream == record.Threads:
 			err = c.checkThreads(ctx)
 		}
 		if api.StatusOf(err) == http.StatusUnauthorized {
@@ -120,7 +120,7 @@ func (c *Checkup) checkPaged(ctx context.Context, stream string, list ody.List) 
 	if err != nil {
 		return fmt.Errorf("the second page: %w", err)
 	}
-	if second.Next == first.Next || len(first.Records) > 0 && slices.EqualFunc(first.Records, second.Records, func(a, b ody.Record) bool { return a.ID == b.ID }) {
+	if second.Next == first.Next || len(first.Records) > 0 && slices.EqualFunc(first.Records, second.Records, func(a, b record.Record) bool { return a.ID == b.ID }) {
 		return errors.New("the cursor leads back to the same page, so the list cannot be read to its end: " + report)
 	}
 	c.lists[stream] = sample{slices.Concat(first.Records, second.Records), max(len(first.Records), len(second.Records)), second.Next != ""}
@@ -133,30 +133,30 @@ func (c *Checkup) checkCalls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.describe(checkpoint.Calls, page)
+	c.describe(record.Calls, page)
 	order := orderOf(page.Records)
 	switch {
 	case !page.Capped:
-		c.okf(checkpoint.Calls, "under the cap of %d, so all are in reach", ody.Calls.Limit)
+		c.okf(record.Calls, "under the cap of %d, so all are in reach", ody.Calls.Limit)
 		return nil
 	case order.field == "":
-		c.warnf(checkpoint.Calls, "no field shows the list to be newest first, which finding holes relies on: %s", report)
+		c.warnf(record.Calls, "no field shows the list to be newest first, which finding holes relies on: %s", report)
 	case !order.newestFirst:
 		return fmt.Errorf("the list is oldest first, by %s, and capped, so new calls may never show: %s", order.field, report)
 	case order.span < 36*time.Hour:
-		c.warnf(checkpoint.Calls, "the newest %d span only %s, so a nightly export can miss some: also run `odysync fetch --streams calls` every few minutes",
+		c.warnf(record.Calls, "the newest %d span only %s, so a nightly export can miss some: also run `odysync fetch --streams calls` every few minutes",
 			len(page.Records), order.span.Round(time.Minute))
 	default:
-		c.okf(checkpoint.Calls, "newest first, by %s; the newest %d span %.0f hours, so a nightly export keeps up", order.field, len(page.Records), order.span.Hours())
+		c.okf(record.Calls, "newest first, by %s; the newest %d span %.0f hours, so a nightly export keeps up", order.field, len(page.Records), order.span.Hours())
 	}
-	if c.held[checkpoint.Calls] == 0 {
-		c.warnf(checkpoint.Calls, "older calls are out of reach, so the first export will exit 4, once")
+	if c.held[record.Calls] == 0 {
+		c.warnf(record.Calls, "older calls are out of reach, so the first export will exit 4, once")
 	}
 	return nil
 }
 
 func (c *Checkup) checkSearch(ctx context.Context) error {
-	const stream = checkpoint.Messages
+	const stream = record.Messages
 	var query ody.Query
 	if len(c.Search) > 0 {
 		query.Term = c.Search[0]
@@ -189,8 +189,8 @@ func (c *Checkup) checkSearch(ctx context.Context) error {
 }
 
 func (c *Checkup) checkThreads(ctx context.Context) error {
-	const stream = checkpoint.Threads
-	conversations := slices.DeleteFunc(slices.Clone(c.lists[checkpoint.Conversations].records), func(r ody.Record) bool {
+	const stream = record.Threads
+	conversations := slices.DeleteFunc(slices.Clone(c.lists[record.Conversations].records), func(r record.Record) bool {
 		return strings.HasPrefix(r.ID, ody.UnnamedPrefix)
 	})
 	if len(conversations) == 0 {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"odysync/api/ody"
-	"odysync/checkpoint"
+	"odysync/record"
 )
 
 func (c *Checkup) checkQuota() {
@@ -32,7 +32,7 @@ func (c *Checkup) estimate() {
 	for _, stream := range c.Streams {
 		records, known := c.size(stream)
 		switch stream {
-		case checkpoint.Contacts, checkpoint.Conversations:
+		case record.Contacts, record.Conversations:
 			if _, read := c.lists[stream]; !read {
 				return
 			}
@@ -41,13 +41,13 @@ func (c *Checkup) estimate() {
 				pages++ // the front is read again
 			}
 			requests, rounds, certain = requests+pages, max(rounds, pages), certain && known
-		case checkpoint.Calls:
+		case record.Calls:
 			requests++
-		case checkpoint.Messages:
+		case record.Messages:
 			requests += max(len(c.Search), 1)
 		}
 	}
-	if threads, _ := c.size(checkpoint.Conversations); c.threads {
+	if threads, _ := c.size(record.Conversations); c.threads {
 		requests, rounds = requests+threads, max(rounds, divideUp(threads, c.Client.Concurrency))
 	}
 	took := time.Duration(max(rounds, 1)) * c.fastest

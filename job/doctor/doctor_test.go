@@ -14,8 +14,8 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/api/sandbox"
-	"odysync/checkpoint"
 	"odysync/job/doctor"
+	"odysync/record"
 )
 
 func examine(t *testing.T, server *sandbox.Server, search ...string) (findings string, err error) {
@@ -25,7 +25,7 @@ func examine(t *testing.T, server *sandbox.Server, search ...string) (findings s
 			Origin: "http://localhost", Key: "ody_live_0123456789abcdef", Transport: server.Transport(),
 			Concurrency: 32, Reserve: 10, Timeout: 30 * time.Second,
 		}),
-		Streams: checkpoint.StreamNames, Search: search, State: filepath.Join(t.TempDir(), "odysync.db"),
+		Streams: record.StreamNames(), Search: search, State: filepath.Join(t.TempDir(), "odysync.db"),
 		Tell: func(verdict doctor.Verdict, subject, finding string) { fmt.Fprintln(&text, verdict, subject, finding) },
 	}
 	err = checkup.Run(t.Context())

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"odysync/record"
 
-	"odysync/api/ody"
+	"github.com/tidwall/gjson"
 )
 
 const mostFields = 60
@@ -21,7 +21,7 @@ func isFieldName(name string) bool {
 	return matched
 }
 
-func parse(records []ody.Record) (objects []gjson.Result) {
+func parse(records []record.Record) (objects []gjson.Result) {
 	for _, r := range records {
 		objects = append(objects, gjson.ParseBytes(r.JSON))
 	}
@@ -68,7 +68,7 @@ type order struct {
 	span        time.Duration
 }
 
-func orderOf(records []ody.Record) (found order) {
+func orderOf(records []record.Record) (found order) {
 	if len(records) < 2 {
 		return found
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 	"odysync/sink/database"
 	"odysync/sink/database/sqlite"
@@ -151,7 +152,7 @@ func (c *Checkup) checkDestination(ctx context.Context, to sink.Sink) {
 
 // rehearse makes a publish's own checks, as of --drop and --hash, which need records to go by.
 func (c *Checkup) rehearse(ctx context.Context) {
-	filled := slices.ContainsFunc(checkpoint.StreamNames, func(stream string) bool { return c.held[stream] > 0 })
+	filled := slices.ContainsFunc(record.StreamNames(), func(stream string) bool { return c.held[stream] > 0 })
 	if !filled || len(c.failures) > 0 {
 		return
 	}

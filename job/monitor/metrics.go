@@ -20,6 +20,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 const prefix = "odysync_"
@@ -78,7 +79,7 @@ func (r Report) ofState() gauges {
 		for _, coverage := range []checkpoint.Coverage{checkpoint.Complete, checkpoint.Partial, checkpoint.Skipped} {
 			g.set("coverage", map[bool]float64{true: 1}[coverage == s.Coverage], label("coverage", string(coverage)), stream, workspace)
 		}
-		if s.Name == checkpoint.Calls {
+		if s.Name == record.Calls {
 			var found int64
 			for _, hole := range s.Holes {
 				found = max(found, hole.FoundAt.Unix())

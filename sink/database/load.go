@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 	"odysync/sink/table"
 )
@@ -42,7 +43,7 @@ func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) 
 		plan.Stale = false
 		return nil
 	}
-	if plan.Inherited && t.Name == checkpoint.Threads {
+	if plan.Inherited && t.Name == record.Threads {
 		if err := keepInheritedThreads(ctx, conn, p, t); err != nil {
 			return err
 		}
@@ -89,7 +90,7 @@ const suspect = "1970-01-01T00:00:00Z"
 // nor does an empty list, which may be Ody's mistake.
 func (plan *plan) reconcile(ctx context.Context, conn Conn, p *sink.Publication, load func() error) error {
 	name := plan.Table.Name
-	entry, listed := p.Manifest.Streams[name], name == checkpoint.Contacts || name == checkpoint.Conversations
+	entry, listed := p.Manifest.Streams[name], name == record.Contacts || name == record.Conversations
 	if !plan.Unreconciled || !listed || entry.Coverage != checkpoint.Complete {
 		return load()
 	}

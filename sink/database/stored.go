@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odysync/api/ody"
-	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 	"odysync/sink/redact"
 	"odysync/sink/table"
@@ -116,7 +116,7 @@ func readRows(ctx context.Context, conn Conn, t *table.Table, after *storedRow) 
 // which lacks some of its items: the row may be all that is left of them.
 func keepInheritedThreads(ctx context.Context, conn Conn, p *sink.Publication, t *table.Table) error {
 	kept, suffix := 0, "#"+p.Manifest.Run
-	err := p.Arrivals(ctx, t.Stream, func(r checkpoint.Record) error {
+	err := p.Arrivals(ctx, t.Stream, func(r record.Record) error {
 		var stored [][]byte
 		err := conn.SelectContext(ctx, &stored, "SELECT CAST(_raw AS TEXT) FROM "+conn.Table(t.Name)+" WHERE id = $1", r.ID)
 		if err != nil || len(stored) == 0 || !losesItems(stored[0], r.JSON) {

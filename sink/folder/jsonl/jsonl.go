@@ -6,7 +6,7 @@ import (
 	"context"
 	"io"
 
-	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 	"odysync/sink/folder"
 )
@@ -17,7 +17,7 @@ var newline = []byte("\n")
 func Format(p *sink.Publication) (files []folder.File, err error) {
 	for _, stream := range p.Streams {
 		write := func(ctx context.Context, w io.Writer) error {
-			return p.Records(ctx, stream, func(r checkpoint.Record) error {
+			return p.Records(ctx, stream, func(r record.Record) error {
 				if _, err := w.Write(r.JSON); err != nil {
 					return err
 				}

@@ -1,4 +1,6 @@
-package checkpoint
+// Package ledger records every submission and what became of it, so that none
+// is made twice. It lives in the state file.
+package ledger
 
 import (
 	"cmp"
@@ -7,8 +9,16 @@ import (
 	"fmt"
 	"time"
 
+	"odysync/checkpoint/internal/statedb"
+
 	"github.com/jmoiron/sqlx"
 )
+
+// Store is a state's ledgers. It is safe for concurrent use.
+type Store struct{ db *statedb.DB }
+
+// In returns the ledgers in an open state file.
+func In(db *statedb.DB) *Store { return &Store{db} }
 
 // Outcome is what became of a submission.
 type Outcome string
@@ -57,24 +67,24 @@ type Submission struct {
 
 // Recorder writes entries. Its statements are compiled once, as every request waits for them.
 type Recorder struct {
-	state                      *State
+	state                      *statedb.DB
 	update, keepBody, dropBody *sql.Stmt
 }
 
 // NewRecorder returns a Recorder that lasts until the state is closed.
-func (s *State) NewRecorder() (*Recorder, error) {
-	update, updateErr := s.synced.Prepare(`
+func (s *Store) NewRecorder() (*Recorder, error) {
+	update, updateErr := s.db.Synced.Prepare(`
 		UPDATE submissions SET outcome = ?, doubt = ?, resends = ?, account = ?, first_at = ?, last_at = ?,
 			vendor_id = ?, request_id = ?, detail = ?, status = ?, stage = ?
 		WHERE id = ?`)
-	keepBody, keepErr := s.synced.Prepare(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`)
-	dropBody, dropErr := s.synced.Prepare(`DELETE FROM submission_bodies WHERE submission = ?`)
-	return &Recorder{s, update, keepBody, dropBody}, s.explain(cmp.Or(updateErr, keepErr, dropErr))
+	keepBody, keepErr := s.db.Synced.Prepare(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`)
+	dropBody, dropErr := s.db.Synced.Prepare(`DELETE FROM submission_bodies WHERE submission = ?`)
+	return &Recorder{s.db, update, keepBody, dropBody}, s.db.Explain(cmp.Or(updateErr, keepErr, dropErr))
 }
 
 // Record writes the entries in order, and returns once they are on disk.
 func (r *Recorder) Record(ctx context.Context, entries []Submission) error {
-	return r.state.transact(ctx, r.state.synced, func(tx *sqlx.Tx) error {
+	return r.state.Transact(ctx, r.state.Synced, func(tx *sqlx.Tx) error {
 		inTx := Recorder{r.state, tx.Stmt(r.update), tx.Stmt(r.keepBody), tx.Stmt(r.dropBody)}
 		for _, entry := range entries {
 			err := inTx.record(entry)
@@ -95,7 +105,7 @@ func (r Recorder) record(e Submission) error {
 		return err
 	}
 	if count, err := updated.RowsAffected(); err != nil || count == 0 {
-		return cmp.Or(err, fmt.Errorf("submission %d has vanished from %s: run again", e.ID, r.state.path))
+		return cmp.Or(err, fmt.Errorf("submission %d has vanished from %s: run again", e.ID, r.state.Path))
 	}
 	if e.Outcome == Unknown {
 		_, err = r.keepBody.Exec(e.ID, e.Body)
@@ -108,8 +118,8 @@ func (r Recorder) record(e Submission) error {
 // EraseSettled removes the last trace of deleted bodies. Deleting has zeroed
 // them, but only in new versions of their pages: the old ones last until the
 // write-ahead log is emptied. A reader that outlasts patience prevents that: ErrInUse.
-func (s *State) EraseSettled(patience time.Duration) (err error) {
-	db := connect(s.path, "_synchronous=FULL")
+func (s *Store) EraseSettled(patience time.Duration) (err error) {
+	db := statedb.Connect(s.db.Path, "_synchronous=FULL")
 	defer func() { _ = db.Close() }()
 	db.SetMaxOpenConns(1)
 	var busy, logged, copied int
@@ -117,9 +127,9 @@ func (s *State) EraseSettled(patience time.Duration) (err error) {
 		err = db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &copied)
 	}
 	if err == nil && busy != 0 {
-		return fmt.Errorf("%w: another process is reading %s", ErrInUse, s.path)
+		return fmt.Errorf("%w: another process is reading %s", statedb.ErrInUse, s.db.Path)
 	}
-	return s.explain(err)
+	return s.db.Explain(err)
 }
 
 // LedgerCount is how many of a batch's submissions share an outcome and, for
@@ -133,9 +143,9 @@ type LedgerCount struct {
 }
 
 // LedgerSummary counts every ledger's submissions. It holds no personal data.
-func (s *State) LedgerSummary(ctx context.Context) ([]LedgerCount, error) {
+func (s *Store) LedgerSummary(ctx context.Context) ([]LedgerCount, error) {
 	counts := []LedgerCount{}
-	err := s.list(ctx, &counts, `
+	err := s.db.List(ctx, &counts, `
 		SELECT vendor, origin, mode, batch, outcome, status, count(*) AS count
 		FROM submissions JOIN ledgers ON ledgers.id = ledger
 		GROUP BY vendor, origin, mode, batch, outcome, status

@@ -1,4 +1,4 @@
-package checkpoint
+package ledger
 
 import (
 	"context"
@@ -30,8 +30,8 @@ type CheckResult struct {
 }
 
 // RecordPoll stores what a poll said of entry, unless a webhook has brought news since entry was read.
-func (s *State) RecordPoll(ctx context.Context, entry Submission, r CheckResult) error {
-	return s.exec(ctx, `
+func (s *Store) RecordPoll(ctx context.Context, entry Submission, r CheckResult) error {
+	return s.db.Exec(ctx, `
 		UPDATE submissions SET status = ?1, reason_code = iif(?2 = '' AND (status, attempt) = (?1, ?4), reason_code, ?2),
 			stage = ?3, attempt = ?4, status_at = max(status_at, ?5), polled_at = ?6
 		WHERE id = ?7 AND status_at = ?8 AND stage < ?9`,
@@ -39,9 +39,9 @@ func (s *State) RecordPoll(ctx context.Context, entry Submission, r CheckResult)
 }
 
 // RecordWebhook stores a delivery on disk, and reports whether it is the first of its id.
-func (s *State) RecordWebhook(ctx context.Context, delivery, vendorID string, r CheckResult) (first bool, err error) {
+func (s *Store) RecordWebhook(ctx context.Context, delivery, vendorID string, r CheckResult) (first bool, err error) {
 	now := time.Now()
-	err = s.transact(ctx, s.synced, func(tx *sqlx.Tx) error {
+	err = s.db.Transact(ctx, s.db.Synced, func(tx *sqlx.Tx) error {
 		if _, err := tx.Exec(`DELETE FROM webhooks WHERE received_at < ?`, now.Add(-webhooksKept).UnixMilli()); err != nil {
 			return err
 		}

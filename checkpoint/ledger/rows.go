@@ -1,4 +1,4 @@
-package checkpoint
+package ledger
 
 import (
 	"context"
@@ -51,7 +51,7 @@ func (p *Plan) Rows(ctx context.Context, chosen Selection) iter.Seq2[PlannedRow,
 		var page []PlannedRow
 		for after := 0; ; after, page = page[len(page)-1].Row, page[:0] {
 			if err := p.conn.SelectContext(context.WithoutCancel(ctx), &page, query, p.ledgerID, after); err != nil {
-				yield(PlannedRow{}, p.state.explain(err))
+				yield(PlannedRow{}, p.state.Explain(err))
 				return
 			}
 			for _, row := range page {
@@ -74,7 +74,7 @@ func (p *Plan) Checks(ctx context.Context, chosen Selection) iter.Seq2[PlannedRo
 		err := p.conn.SelectContext(context.WithoutCancel(ctx), &last,
 			`SELECT row`+planAndLedger+`WHERE twin = 0 AND polled_at > 0 ORDER BY polled_at DESC, row DESC LIMIT 1`, p.ledgerID)
 		if err != nil {
-			yield(PlannedRow{}, p.state.explain(err))
+			yield(PlannedRow{}, p.state.Explain(err))
 			return
 		}
 		turn := append(last, 0)[0]
@@ -91,7 +91,7 @@ func (p *Plan) Checks(ctx context.Context, chosen Selection) iter.Seq2[PlannedRo
 // Count is how many rows are chosen.
 func (p *Plan) Count(ctx context.Context, chosen Selection) (count int, err error) {
 	err = p.conn.GetContext(context.WithoutCancel(ctx), &count, `SELECT count(*)`+planAndLedger+`WHERE `+string(chosen), p.ledgerID)
-	return count, p.state.explain(err)
+	return count, p.state.Explain(err)
 }
 
 // PlanCount is how many of a plan's rows stand alike.
@@ -108,5 +108,5 @@ func (p *Plan) Counts(ctx context.Context) (counts []PlanCount, err error) {
 	err = p.conn.SelectContext(context.WithoutCancel(ctx), &counts, `
 		SELECT verdict, ifnull(outcome, 'pending') AS outcome, ifnull(status, '') AS status, ifnull(stage, 0) AS stage, count(*) AS count`+
 		planAndLedger+`GROUP BY 1, 2, 3, 4`, p.ledgerID)
-	return counts, p.state.explain(err)
+	return counts, p.state.Explain(err)
 }

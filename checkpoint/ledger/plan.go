@@ -1,10 +1,12 @@
-package checkpoint
+package ledger
 
 import (
 	"context"
 	"database/sql"
 	"errors"
 	"strings"
+
+	"odysync/checkpoint/internal/statedb"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -49,7 +51,7 @@ type PlanRules struct {
 // SQLite spills to an unlinked file: memory stays level, and the state is not
 // written before Admit. A Plan is for one goroutine.
 type Plan struct {
-	state    *State
+	state    *statedb.DB
 	db       *sqlx.DB
 	conn     *sqlx.Conn // the temporary table lives and dies with it
 	ledger   Ledger
@@ -64,11 +66,11 @@ const (
 )
 
 // NewPlan starts an empty plan.
-func (s *State) NewPlan(ctx context.Context, ledger Ledger) (*Plan, error) {
-	p := &Plan{state: s, ledger: ledger, db: connect(s.path, "_synchronous=FULL&_secure_delete=on")}
+func (s *Store) NewPlan(ctx context.Context, ledger Ledger) (*Plan, error) {
+	p := &Plan{state: s.db, ledger: ledger, db: statedb.Connect(s.db.Path, "_synchronous=FULL&_secure_delete=on")}
 	var err error
 	if p.conn, err = p.db.Connx(context.WithoutCancel(ctx)); err != nil {
-		return nil, errors.Join(s.explain(err), p.db.Close())
+		return nil, errors.Join(s.db.Explain(err), p.db.Close())
 	}
 	err = p.exec(ctx, `
 		PRAGMA temp_store = FILE;
@@ -92,7 +94,7 @@ func (p *Plan) Close() error { return errors.Join(p.conn.Close(), p.db.Close()) 
 func (p *Plan) IsFirst() bool { return p.ledgerID == 0 }
 
 func (p *Plan) findLedger(ctx context.Context) error {
-	return p.state.get(ctx, &p.ledgerID, `SELECT ifnull(max(id), 0) FROM ledgers WHERE (vendor, origin, mode) = (?, ?, ?)`,
+	return p.state.Get(ctx, &p.ledgerID, `SELECT ifnull(max(id), 0) FROM ledgers WHERE (vendor, origin, mode) = (?, ?, ?)`,
 		p.ledger.Vendor, p.ledger.Origin, p.ledger.Mode)
 }
 
@@ -100,7 +102,7 @@ func (p *Plan) findLedger(ctx context.Context) error {
 func (p *Plan) exec(ctx context.Context, script string, args ...any) error {
 	for statement := range strings.SplitSeq(script, ";") {
 		if _, err := p.conn.ExecContext(context.WithoutCancel(ctx), statement, args...); err != nil {
-			return p.state.explain(err)
+			return p.state.Explain(err)
 		}
 	}
 	return nil
@@ -183,7 +185,7 @@ const otherAccounts = `
 // UnderOtherAccounts counts the rows that were submitted with another API key.
 func (p *Plan) UnderOtherAccounts(ctx context.Context, account string) (count int, err error) {
 	err = p.conn.GetContext(context.WithoutCancel(ctx), &count, `SELECT count(*)`+otherAccounts, sql.Named("ledger", p.ledgerID), sql.Named("account", account))
-	return count, p.state.explain(err)
+	return count, p.state.Explain(err)
 }
 
 // Admit commits to the plan. Its new rows become pending, in place of those that
