@@ -42,6 +42,8 @@ type exchange struct {
 	key, id string
 	now     time.Time
 
+	admittedBy *limiter
+
 	status int
 	header http.Header
 	body   []byte
@@ -88,7 +90,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, rt route) {
 		x.compress()
 	}
 	x.header.Set("Content-Length", strconv.Itoa(len(x.body)))
-	if !sleep(r.Context(), time.Until(x.now.Add(s.opts.Latency))) {
+	waited := sleep(r.Context(), time.Until(x.now.Add(s.opts.Latency)))
+	if x.admittedBy != nil {
+		s.mu.Lock()
+		x.admittedBy.release()
+		s.mu.Unlock()
+	}
+	if !waited {
 		panic(http.ErrAbortHandler)
 	}
 	fault.deliver(w, x)
@@ -106,10 +114,13 @@ func (s *Server) answer(x *exchange, rt route) Fault {
 		return noFault
 	}
 	x.key = key
-	if !rt.free && !v.limit.admit(x, s.opts.ClockSkew) {
-		s.traffic.throttled++
-		v.refuse(x, http.StatusTooManyRequests, "Too many requests.")
-		return noFault
+	if !rt.free {
+		if !v.limit.admit(x, s.opts.ClockSkew) {
+			s.traffic.throttled++
+			v.refuse(x, http.StatusTooManyRequests, "Too many requests.")
+			return noFault
+		}
+		x.admittedBy = &v.limit
 	}
 	fault := s.faults.draw(rt.name)
 	if !fault.preventsEffect() {

@@ -37,6 +37,13 @@ const (
 
 	Stall   // headers, then silence
 	Trickle // one byte a second
+
+	// A proxy's rarer pages, which come only when named and before any effect.
+
+	RequestTimeout // 408
+	OriginError    // 520, which Cloudflare uses for an origin's strange answer
+	OriginSilent   // 522, for an origin that took no connection
+	OriginTimeout  // 524, for an origin that took too long
 )
 
 type faultPlan struct {
@@ -47,7 +54,7 @@ type faultPlan struct {
 }
 
 // SetFaults spoils that share of the replies from now on, by a seeded draw among
-// kinds: all but Stall and Trickle if none is named. Refusals of the key or by
+// kinds: those before Stall if none is named. Refusals of the key or by
 // the rate limit are never spoiled.
 func (s *Server) SetFaults(rate float64, kinds ...Fault) {
 	if len(kinds) == 0 {
@@ -78,7 +85,7 @@ func (p *faultPlan) draw(route string) Fault {
 	return noFault
 }
 
-func (f Fault) preventsEffect() bool { return Internal <= f && f <= Dropped }
+func (f Fault) preventsEffect() bool { return Internal <= f && f <= Dropped || f >= RequestTimeout }
 
 // spoil applies the faults that change what the reply says.
 func (f Fault) spoil(x *exchange, v *vendor) {
@@ -91,6 +98,14 @@ func (f Fault) spoil(x *exchange, v *vendor) {
 		x.proxyPage(http.StatusServiceUnavailable, "Service Unavailable")
 	case GatewayTimeout:
 		x.proxyPage(http.StatusGatewayTimeout, "Gateway Timeout")
+	case RequestTimeout:
+		x.proxyPage(http.StatusRequestTimeout, "Request Timeout")
+	case OriginError:
+		x.proxyPage(520, "Web server is returning an unknown error")
+	case OriginSilent:
+		x.proxyPage(522, "Connection timed out")
+	case OriginTimeout:
+		x.proxyPage(524, "A timeout occurred")
 	case HTMLPage:
 		x.proxyPage(x.status, "Sign in to this network")
 	case HalfJSON:

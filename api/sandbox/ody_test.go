@@ -2,7 +2,6 @@ package sandbox_test
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -123,47 +122,4 @@ func TestThreadsPlayEachUnknown(t *testing.T) {
 		equal(t, got.body, got.field("[messages.#,hasMore,nextCursor,error.code]"), tc.want)
 		equal(t, "a stranger", c.get("conversations/stranger").status, 404)
 	}
-}
-
-func TestRateLimitIsAFixedWindowRoundedUp(t *testing.T) {
-	const start = 946684800 // where virtual time begins
-	for style, want := range map[sandbox.QuotaHeaders]string{
-		sandbox.QuotaSeconds: "3 0 8|  ",
-		sandbox.QuotaEpoch:   fmt.Sprint("  |3 0 ", start+600+11),
-		sandbox.QuotaNone:    "  |  ",
-	} {
-		opts := sandbox.Options{ClockSkew: 10 * time.Minute, RateLimit: sandbox.RateLimit{Requests: 3, Window: 10 * time.Second, Headers: style}}
-		inVirtualTime(t, opts, func(t *testing.T, c caller) {
-			time.Sleep(time.Second / 4)
-			c.Spend(2)
-			time.Sleep(5 * time.Second / 2)
-			last := c.get("contacts")
-			equal(t, "the last in the window", last.status, 200)
-			equal(t, "quota", quota(last.header, "RateLimit-")+"|"+quota(last.header, "X-RateLimit-"), want)
-			equal(t, "date", last.header.Get("Date"), "Sat, 01 Jan 2000 00:10:02 GMT")
-
-			time.Sleep(7499 * time.Millisecond)
-			refused := c.get("calls")
-			equal(t, "one more", refused.field("error.code"), "resource_exhausted")
-			equal(t, "Retry-After", refused.header.Get("Retry-After"), "1")
-			time.Sleep(time.Millisecond)
-			equal(t, "the next window", c.get("calls").status, 200)
-			equal(t, "counters", []int{c.Throttled(), c.Requests(sandbox.Calls), c.Requests()}, []int{1, 2, 3})
-		})
-	}
-}
-
-func TestAlignedWindowsFollowTheClock(t *testing.T) {
-	limit := sandbox.RateLimit{Requests: 1, Window: time.Minute, Aligned: true, NoRetryAfter: true}
-	inVirtualTime(t, sandbox.Options{RateLimit: limit}, func(t *testing.T, c caller) {
-		time.Sleep(45 * time.Second)
-		equal(t, "quota", quota(c.get("calls").header, "RateLimit-"), "1 0 15")
-		refused := c.get("calls")
-		equal(t, "status", refused.status, 429)
-		equal(t, "Retry-After", refused.header.Get("Retry-After"), "")
-	})
-}
-
-func quota(h http.Header, prefix string) string {
-	return h.Get(prefix+"Limit") + " " + h.Get(prefix+"Remaining") + " " + h.Get(prefix+"Reset")
 }

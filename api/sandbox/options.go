@@ -63,25 +63,6 @@ const (
 	SendEmpty   SendReply = "empty"
 )
 
-// RateLimit allows so many requests in a fixed window, which the first of them opens.
-type RateLimit struct {
-	Requests     int
-	Window       time.Duration
-	Aligned      bool // windows follow the clock instead
-	Headers      QuotaHeaders
-	NoRetryAfter bool // a 429 does not say how long to wait
-}
-
-// QuotaHeaders is how replies tell what is left of the rate limit.
-type QuotaHeaders string
-
-// The styles of quota headers.
-const (
-	QuotaSeconds QuotaHeaders = ""      // RateLimit-*, the reset in seconds left
-	QuotaEpoch   QuotaHeaders = "epoch" // X-RateLimit-*, the reset as Unix time
-	QuotaNone    QuotaHeaders = "none"
-)
-
 // TodenOptions describes the Toden account.
 type TodenOptions struct {
 	Key       string        // the only key taken; empty means any well-formed one
