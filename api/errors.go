@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"odysync/internal/secret"
 )
 
 // The kinds of failure that callers tell apart, with errors.Is.
@@ -33,7 +31,8 @@ type Error struct {
 	Message   string
 	RequestID string
 	Remedy    string
-	Alone     bool // it looks like a refusal or an outage, but says nothing of other requests
+	// ThisRequestOnly marks what looks like a refusal or an outage, but says nothing of other requests.
+	ThisRequestOnly bool
 
 	what    string
 	kind    error
@@ -89,62 +88,6 @@ func (e *Error) classify(retried bool) {
 // scrub cleans what the server wrote, which may echo what we sent.
 func (e *Error) scrub(secrets []string) {
 	for _, text := range []*string{&e.Code, &e.Message, &e.RequestID} {
-		*text = fmt.Sprintf("%.300s", strings.Join(strings.Fields(Hide(*text, secrets...)), " "))
+		*text = fmt.Sprintf("%.300s", secret.Hide(*text, secrets...))
 	}
-}
-
-// TellingLength is how many characters it takes for a text not to turn up inside another by chance.
-const TellingLength = 6
-
-// Hide replaces each secret in text, whatever its case, accents, spacing and
-// punctuation. One that is too short to be telling is hidden only as a whole word.
-func Hide(text string, secrets ...string) string {
-	for _, secret := range secrets {
-		wanted, _ := fold(secret)
-		folded, spans := fold(text)
-		var hidden strings.Builder
-		copied := 0
-		for at := 0; wanted != ""; at++ {
-			skipped := strings.Index(folded[at:], wanted)
-			if skipped < 0 {
-				break
-			}
-			at += skipped
-			last := at + len(wanted) - 1
-			start, end := spans[at].start, spans[last].end
-			inWord := at > 0 && spans[at-1].end == start || last+1 < len(spans) && spans[last+1].start == end
-			if start >= copied && (len(wanted) >= TellingLength || !inWord) {
-				hidden.WriteString(text[copied:start] + "[hidden]")
-				copied = end
-			}
-		}
-		text = hidden.String() + text[copied:]
-	}
-	return text
-}
-
-type span struct{ start, end int }
-
-// fold keeps a text's bare letters and digits, and tells where each of their bytes came from.
-func fold(text string) (string, []span) {
-	var folded strings.Builder
-	folded.Grow(len(text))
-	spans := make([]span, 0, len(text))
-	for start := 0; start < len(text); {
-		end, plain := start+1, text[start:start+1]
-		if text[start] >= utf8.RuneSelf {
-			end = start + norm.NFKD.NextBoundaryInString(text[start:], true)
-			plain = norm.NFKD.String(text[start:end])
-		}
-		for _, r := range plain {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
-				size, _ := folded.WriteRune(unicode.ToLower(r))
-				for range size {
-					spans = append(spans, span{start, end})
-				}
-			}
-		}
-		start = end
-	}
-	return folded.String(), spans
 }

@@ -115,7 +115,7 @@ func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 	switch {
 	case !api.Declined(failure.Status):
 		a.entry.Detail = failure.Cause() // the remedy is the row's own: see explain
-		if !failure.Alone {
+		if !failure.ThisRequestOnly {
 			a.noteFailure(err)
 		}
 	case refusesAll(failure):
@@ -131,4 +131,6 @@ func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 	return false
 }
 
-func refusesAll(failure *api.Error) bool { return errors.Is(failure, api.ErrRefused) && !failure.Alone }
+func refusesAll(failure *api.Error) bool {
+	return errors.Is(failure, api.ErrRefused) && !failure.ThisRequestOnly
+}

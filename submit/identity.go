@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/language"
 
-	"odysync/api"
 	"odysync/api/toden"
+	"odysync/internal/secret"
 	"odysync/submit/rows"
 )
 
@@ -99,7 +99,7 @@ func maskID(number string) string {
 
 // hideID masks a text that holds the number, however it is spaced.
 func hideID(text, number string) string {
-	if text != "" && api.Hide(text, toden.Spellings(number)...) != text {
+	if secret.Contains(text, toden.Spellings(number)...) {
 		return maskID(number)
 	}
 	return text

@@ -107,7 +107,7 @@ func (c *collector) poll(ctx context.Context, row ledger.PlannedRow, pace *pace)
 	pace.advance()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err == nil || failure.Alone || api.Declined(failure.Status) {
+	if err == nil || failure.ThisRequestOnly || api.Declined(failure.Status) {
 		c.unanswered = 0
 	} else if c.unanswered++; c.unanswered >= outage {
 		return err

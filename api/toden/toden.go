@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"odysync/api"
+	"odysync/internal/secret"
 )
 
 // Where Toden's API lives. Test keys work only at the second.
@@ -67,15 +68,12 @@ var (
 	}
 )
 
-// echo is a quoted request, in which escapes may disguise a name.
-var echo = regexp.MustCompile(`(?s)\{.*`)
-
 func describe(e *api.Error, body []byte) {
 	var envelope struct{ Error, Message string }
 	_ = json.Unmarshal(body, &envelope) // a proxy's HTML leaves only the status
-	e.Code, e.Message = echo.ReplaceAllString(envelope.Error, "[hidden]"), echo.ReplaceAllString(envelope.Message, "[hidden]")
+	e.Code, e.Message = secret.HideJSON(envelope.Error), secret.HideJSON(envelope.Message)
 	e.Remedy = cmp.Or(remediesByStatus[e.Status], remediesByCode[e.Code], e.Remedy)
-	e.Alone = e.Status == http.StatusInternalServerError ||
+	e.ThisRequestOnly = e.Status == http.StatusInternalServerError ||
 		e.Status == http.StatusForbidden && (e.Code == foreignRequestID || e.Code == typeNotAllowed)
 }
 
@@ -104,10 +102,7 @@ func (c Check) secrets() []string {
 			secrets = append(secrets, value)
 		}
 	}
-	secrets = append(secrets, strings.Fields(c.UserData.FirstName+" "+c.UserData.LastName)...)
-	// A short one, hidden first, would break up a longer one that holds it.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return secrets
+	return append(secrets, strings.Fields(c.UserData.FirstName+" "+c.UserData.LastName)...)
 }
 
 // Verify posts r.Body, a Check, with r's hooks. It also returns the request's id.
@@ -150,10 +145,10 @@ func Significant(idNumber string) string {
 	return cmp.Or(strings.TrimLeft(bare, "0"), idNumber)
 }
 
-// Spellings are what api.Hide needs to find an ID number in other text.
+// Spellings are what secret.Hide needs to find an ID number in other text.
 func Spellings(idNumber string) []string {
 	spellings := slices.Compact([]string{idNumber, Significant(idNumber)})
-	return slices.DeleteFunc(spellings, func(spelling string) bool { return len(spelling) < api.TellingLength })
+	return slices.DeleteFunc(spellings, func(spelling string) bool { return len(spelling) < secret.MinSubstring })
 }
 
 // Status asks where a check stands.
@@ -168,7 +163,7 @@ func (c *Client) Status(ctx context.Context, id string, check Check) (Verificati
 			return nil
 		},
 	})
-	if failure, ok := errors.AsType[*api.Error](err); ok && failure.Alone && api.Declined(failure.Status) {
+	if failure, ok := errors.AsType[*api.Error](err); ok && failure.ThisRequestOnly && api.Declined(failure.Status) {
 		failure.Remedy = "ask Toden about check " + id + "; submitting it again would be a second charge"
 	}
 	if err != nil || v.Running() || v.Ended() && !v.At.IsZero() {
