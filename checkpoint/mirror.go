@@ -11,8 +11,11 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Mirror writes one stream. Its user holds the fetch lock, calls it from one
-// goroutine at a time, and gives it up after an error.
+// Mirror writes one stream. Its user holds the fetch lock, and calls it from
+// one goroutine at a time.
+//
+// The index changes before the transaction commits, so after a failed write it
+// is ahead of the file. The mirror then forgets it and refuses every write.
 type Mirror struct {
 	state  *State
 	stream string
@@ -22,6 +25,7 @@ type Mirror struct {
 	body   bodyWriter
 	spare  draft // the last one, for its buffers
 	blocks blockReader
+	failed error
 }
 
 type span struct {
@@ -114,6 +118,21 @@ func (m *Mirror) locate(ordinal int) (block int64, slot int) {
 
 // Store applies c, whole or not at all.
 func (m *Mirror) Store(ctx context.Context, c Commit) error {
+	return m.write(func() error { return m.store(ctx, c) })
+}
+
+func (m *Mirror) write(change func() error) error {
+	if m.failed != nil {
+		return m.failed
+	}
+	if m.failed = change(); m.failed != nil {
+		m.index.close()
+		m.live = 0
+	}
+	return m.failed
+}
+
+func (m *Mirror) store(ctx context.Context, c Commit) error {
 	d := m.newDraft()
 	for _, id := range c.Delete {
 		if !m.Has(id) {

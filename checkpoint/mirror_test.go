@@ -148,3 +148,15 @@ func TestAHugeRecord(t *testing.T) {
 		t.Errorf("%d bytes came back as %d", len(huge), len(got))
 	}
 }
+
+func TestAMirrorIsSpentAfterAFailedWrite(t *testing.T) {
+	ctx, state := t.Context(), newState(t)
+	mirror := must(state.Mirror(ctx, record.Calls))
+	commit := Commit{Records: []record.Record{{ID: "1", JSON: []byte("{}")}}}
+	check(state.db.Exec(ctx, `CREATE TRIGGER refuse BEFORE INSERT ON bodies BEGIN SELECT RAISE(ABORT, 'no room'); END`))
+	first := mirror.Store(ctx, commit)
+	check(state.db.Exec(ctx, `DROP TRIGGER refuse`))
+	if second := mirror.Store(ctx, commit); first == nil || second == nil || mirror.Has("1") {
+		t.Errorf("the writes returned %v and %v; the mirror claims the record: %t", first, second, mirror.Has("1"))
+	}
+}

@@ -45,6 +45,10 @@ func (m *Mirror) Missed(ctx context.Context) (*Missed, error) {
 // Delete marks the missed records as deleted. They keep their last form. It
 // commits in steps; after a crash, Missed finds the rest again.
 func (s *Missed) Delete(ctx context.Context) error {
+	return s.mirror.write(func() error { return s.delete(ctx) })
+}
+
+func (s *Missed) delete(ctx context.Context) error {
 	m := s.mirror
 	d := m.newDraft()
 	for ordinal, left := 0, s.Len; left > 0; ordinal++ {

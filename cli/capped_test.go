@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"odysync/api/sandbox"
 )
 
@@ -84,4 +86,19 @@ func TestSearchWithoutATerm(t *testing.T) {
 			w.wantCoverage(messages, want)
 		})
 	}
+}
+
+func TestCallsWhoseCommitFailedAreStoredByTheNextRead(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 4000, Calls: 150, Latency: 20 * time.Second}, func(w *world) {
+		w.run(0, "fetch", "--streams", "conversations")
+		state := sqlx.MustOpen("sqlite3", "odysync.db")
+		defer state.Close()
+		state.MustExec(`CREATE TRIGGER refuse BEFORE INSERT ON blocks WHEN new.stream = 'calls' BEGIN SELECT RAISE(ABORT, 'no room'); END`)
+		w.before(calls, 2, func() {
+			state.MustExec(`DROP TRIGGER refuse`)
+			w.Edit(calls, w.IDs(calls)[7])
+		})
+		w.run(0, "export")
+		w.wantTruth(calls)
+	})
 }

@@ -22,7 +22,8 @@ func (s *stage) readCalls(ctx context.Context) error {
 	tick := time.NewTicker(callsInterval)
 	defer tick.Stop()
 	read := func() {
-		// A later read that succeeds makes up for an earlier one: it finds any hole.
+		// A later read that succeeds makes up for an earlier one: it is compared
+		// with what is on disk, so it stores the same calls or finds the gap.
 		failure = s.readCallsOnce(ctx)
 		s.finished = failure == nil
 	}
@@ -46,6 +47,12 @@ func (s *stage) readCallsOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	mirror, err := s.state.Mirror(ctx, s.name) // the last one is spent if its write failed
+	if err != nil {
+		return err
+	}
+	defer mirror.Close()
+	s.mirror = mirror
 	count := len(page.Records)
 	s.report(count, count)
 	joinsUp := !page.Capped || count > 0 && s.mirror.Has(page.Records[count-1].ID)
