@@ -54,6 +54,26 @@ func (s *State) migrate(ctx context.Context) error {
 	})
 }
 
+// keepFormat takes the file as it is, and refuses writes from then on.
+func (s *State) keepFormat(ctx context.Context) error {
+	names, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	version, err := s.formatVersion(ctx, len(names))
+	if err != nil {
+		return err
+	}
+	if version == 0 { // its first run was killed before it had any tables
+		return emptyState(s.db.Path)
+	}
+	s.pending = names[version:]
+	return s.db.RefuseWrites()
+}
+
+// NeedsMigration reports whether a read-only state is in the format of an earlier release.
+func (s *State) NeedsMigration() bool { return len(s.pending) > 0 }
+
 // formatVersion only reads, so that a file which is not ours stays as it is.
 func (s *State) formatVersion(ctx context.Context, newest int) (int, error) {
 	var file struct{ Application, Version, Objects int }

@@ -29,6 +29,8 @@ var (
 type State struct {
 	id string
 	db *statedb.DB
+	// pending names the migrations that a read-only state lacks.
+	pending []string
 }
 
 // Open opens the state at path, creating it if there is none.
@@ -44,31 +46,63 @@ func Open(ctx context.Context, path string) (*State, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("create the state: %w", err)
 	}
-	return open(ctx, path)
+	return open(ctx, path, readWrite)
 }
 
 // OpenExisting is Open for commands that have nothing to do without a state.
 // If there is none, the error matches both ErrUnusable and fs.ErrNotExist.
 func OpenExisting(ctx context.Context, path string) (*State, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		return nil, fmt.Errorf("%w: %s is empty%.0w: check --state, or restore a backup", ErrUnusable, path, fs.ErrNotExist)
-	}
-	return open(ctx, path)
+	return openExisting(ctx, path, readWrite)
 }
 
-func open(ctx context.Context, given string) (*State, error) {
+// OpenReadOnly is OpenExisting for commands that only look. A state of an
+// earlier release is not migrated, so that release can still open it.
+func OpenReadOnly(ctx context.Context, path string) (*State, error) {
+	return openExisting(ctx, path, readOnly)
+}
+
+type access int
+
+const (
+	readWrite access = iota
+	readOnly
+)
+
+// noStateError says that there is no state at a path.
+type noStateError string
+
+func (e noStateError) Error() string { return string(e) }
+func (noStateError) Unwrap() []error { return []error{ErrUnusable, fs.ErrNotExist} }
+
+func emptyState(path string) error {
+	return noStateError(fmt.Sprintf("%v: %s is empty: check --state, or restore a backup", ErrUnusable, path))
+}
+
+func openExisting(ctx context.Context, path string, mode access) (*State, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return nil, emptyState(path)
+	}
+	return open(ctx, path, mode)
+}
+
+func open(ctx context.Context, given string, mode access) (*State, error) {
 	// Every spelling of the path must lead to the same locks.
 	path, err := filepath.Abs(given)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%.0w%.0wthere is no state at %s: check --state, or run `odysync fetch` first", ErrUnusable, err, given)
+		return nil, noStateError("there is no state at " + given + ": check --state, or run `odysync fetch` first")
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w: check --state", ErrUnusable, err)
 	}
 	s := &State{db: statedb.Open(path)}
-	if err = s.migrate(ctx); err == nil {
+	if mode == readOnly {
+		err = s.keepFormat(ctx)
+	} else {
+		err = s.migrate(ctx)
+	}
+	if err == nil {
 		err = s.db.Get(ctx, &s.id, `SELECT id FROM state`)
 	}
 	if err != nil {

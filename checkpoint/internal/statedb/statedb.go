@@ -45,6 +45,13 @@ func Open(path string) *DB {
 	return d
 }
 
+// RefuseWrites leaves only the connections that cannot write.
+func (d *DB) RefuseWrites() error {
+	err := errors.Join(d.Writer.Close(), d.Synced.Close())
+	d.Writer, d.Synced = d.Reader, d.Reader
+	return err
+}
+
 // Close flushes the file to disk and closes every connection.
 func (d *DB) Close() error {
 	return errors.Join(d.Reader.Close(), d.Explain(d.Synced.Close()), d.Explain(d.Writer.Close()))
