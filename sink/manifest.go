@@ -1,12 +1,14 @@
 package sink
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/checkpoint"
 	"odysync/sink/redact"
@@ -15,7 +17,7 @@ import (
 
 const manifestFormat = 1
 
-// Manifest describes one run at one destination. State and Run are its mark.
+// Manifest describes one run at one destination. State and Run identify it.
 type Manifest struct {
 	Format      int               `json:"format"`
 	Run         string            `json:"run"`
@@ -23,6 +25,7 @@ type Manifest struct {
 	Sequence    int               `json:"sequence"`           // counts the runs at this destination
 	Previous    string            `json:"previous,omitempty"` // the run that counts and changes start from
 	PublishedAt time.Time         `json:"published_at"`
+	Demo        bool              `json:"demo,omitzero"` // the records are invented
 	Redaction   redact.Rules      `json:"redaction,omitzero"`
 	Streams     map[string]*Entry `json:"streams"` // and tables of items
 }
@@ -50,24 +53,32 @@ type Column struct {
 
 // ParseManifest reads a manifest that this release can build on.
 func ParseManifest(data []byte) (*Manifest, error) {
+	var header struct { // all that a later format must keep
+		Format int    `json:"format"`
+		State  string `json:"state"`
+	}
+	if json.Unmarshal(data, &header) == nil && header.Format > manifestFormat && header.State != "" {
+		return nil, Refuse("it was written by a newer release (format %d): upgrade odysync", header.Format)
+	}
 	var m Manifest
-	err := json.Unmarshal(data, &m)
-	switch {
-	case m.Format > manifestFormat && m.State != "":
-		return nil, Refuse("it was written by a newer release (format %d): upgrade odysync", m.Format)
-	case err != nil, m.Format != manifestFormat, m.Run == "", m.State == "", slices.Contains(slices.Collect(maps.Values(m.Streams)), nil):
+	if json.Unmarshal(data, &m) != nil || !m.isWhole() {
 		return nil, Refuse("its manifest is damaged or is not odysync's: move that away, or choose another destination")
 	}
 	return &m, nil
 }
 
+func (m *Manifest) isWhole() bool {
+	entries := slices.Collect(maps.Values(m.Streams))
+	return m.Format == manifestFormat && m.Run != "" && m.State != "" && !slices.Contains(entries, nil)
+}
+
 // Encode is the manifest as destinations store it.
 func (m *Manifest) Encode() ([]byte, error) {
-	data, err := json.MarshalIndent(m, "", "  ")
+	data, err := json.Marshal(m, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	return append(data, '\n'), err
 }
 
-// SameRun reports whether both hold one mark, or both are nil.
+// SameRun reports whether both describe one run, or both are nil.
 func (m *Manifest) SameRun(other *Manifest) bool {
 	if m == nil || other == nil {
 		return m == other

@@ -15,11 +15,21 @@ import (
 type Publication struct {
 	*source
 	Manifest  *Manifest
-	Last      *Manifest          // what the destination holds; nil if nothing
-	Since     checkpoint.Version // the version of Last; 0 on a first run or a take-over
-	TakesOver bool               // Last is not this state's
-	Matched   []string           // those of Unmatched that match the destination's inherited rows
+	Last      *Manifest // what the destination holds; nil if nothing
+	TakesOver bool      // Last is not this state's
+	Matched   []string  // those of Unmatched that match the destination's inherited rows
 	Notes     []string
+	Written   Written
+
+	lastVersion checkpoint.Version // what Last published; 0 on a first run or a take-over
+}
+
+// Since is the version up to which the destination has a stream, or 0 if its last run did not give it that stream.
+func (p *Publication) Since(stream string) checkpoint.Version {
+	if p.Last == nil || p.Last.Streams[stream] == nil || p.Last.Streams[stream].Coverage == checkpoint.Skipped {
+		return 0
+	}
+	return p.lastVersion
 }
 
 // RulesChanged reports whether the destination holds a stream under other redaction rules.
@@ -35,7 +45,7 @@ type source struct {
 	layouts  map[string]func() (table.Layout, error)
 
 	Options Options
-	// Streams names those that the state holds.
+	// Streams names those that the state holds and the run includes.
 	Streams []string
 	// Unmatched has the paths that match no record of the state, each with how it was typed.
 	Unmatched map[string]string
@@ -45,9 +55,12 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 	s = &source{state: state, snapshot: snapshot, Options: o, layouts: map[string]func() (table.Layout, error){}, Unmatched: map[string]string{}}
 	for _, stream := range snapshot.Streams {
 		s.layouts[stream.Name] = s.layoutOnce(ctx, stream.Name)
-		if stream.Coverage != checkpoint.Skipped {
+		if stream.Coverage != checkpoint.Skipped && o.includes(stream.Name) {
 			s.Streams = append(s.Streams, stream.Name)
 		}
+	}
+	if len(s.Streams) == 0 && o.Streams != nil {
+		return nil, Refuse("the state %s holds nothing to publish of %s: check --streams, or run `odysync fetch` first", state.Path(), strings.Join(o.Streams, ", "))
 	}
 	if len(s.Streams) == 0 {
 		return nil, Refuse("the state %s holds nothing to publish: run `odysync fetch` first", state.Path())
@@ -73,7 +86,7 @@ func (s *source) Records(ctx context.Context, stream string, visit func(record.R
 // Changes visits what turns the destination's last snapshot of a stream into this one.
 func (p *Publication) Changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
 	// Under new rules any record may read differently, so all are sent again.
-	resend, sent := p.Since > 0 && p.RulesChanged(stream), map[string]bool{}
+	resend, sent := p.Since(stream) > 0 && p.RulesChanged(stream), map[string]bool{}
 	err := p.changes(ctx, stream, func(c checkpoint.Change) error {
 		if c.Op == checkpoint.Gone || resend && c.Op == checkpoint.Changed {
 			return nil
@@ -106,7 +119,7 @@ func (p *Publication) Arrivals(ctx context.Context, stream string, visit func(re
 
 func (p *Publication) changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
 	redactor := p.rules.Stream(stream).Redactor()
-	return p.snapshot.Changes(ctx, stream, p.Since, func(c checkpoint.Change) error {
+	return p.snapshot.Changes(ctx, stream, p.Since(stream), func(c checkpoint.Change) error {
 		c.JSON = redactor.Apply(c.JSON)
 		return visit(c)
 	})

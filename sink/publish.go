@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"odysync/checkpoint"
@@ -24,6 +27,14 @@ type Options struct {
 	HashKey    []byte
 	// AllowUnredacted lets a run show what the last one hid.
 	AllowUnredacted bool
+	// Streams limits the run to these streams. Nil means all that the state holds.
+	Streams []string
+	// IncludeDeleted gives a destination records that were deleted before it first saw them.
+	IncludeDeleted bool
+	// Demo says that the records are invented.
+	Demo bool
+	// TimeZone is for the formats that show a person the time. Nil means the machine's.
+	TimeZone *time.Location
 	// Rehearse makes every check, and writes neither to a destination nor to the state.
 	Rehearse bool
 	Log      *slog.Logger // optional
@@ -33,8 +44,31 @@ type Options struct {
 type Result struct {
 	Destination string
 	Manifest    *Manifest // nil unless it was published
-	Notes       []string  // for the summary: new columns, changed types
+	Written     Written
+	Notes       []string // for the summary: new columns, changed types
 	Err         error
+}
+
+// Written says where a run went and how much of it there is. A file destination
+// counts files and bytes, and a database counts tables and rows.
+type Written struct {
+	Place  string // where a person finds the run
+	Files  int
+	Bytes  int64
+	Tables int
+	Rows   int // those that were added or changed
+}
+
+// String reads as in "sheets/latest/ (5 files, 12 MB)".
+func (w Written) String() string {
+	if w.Tables > 0 {
+		return fmt.Sprintf("%s (%s, %s new or changed)", w.Place, count(w.Tables, "table"), count(w.Rows, "row"))
+	}
+	return fmt.Sprintf("%s (%s, %s)", w.Place, count(w.Files, "file"), humanize.Bytes(uint64(w.Bytes)))
+}
+
+func count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
 // Publish writes the state to every sink; the caller holds the publish lock.
@@ -59,7 +93,7 @@ func Publish(ctx context.Context, state *checkpoint.State, sinks []Sink, o Optio
 		for i, s := range sinks {
 			group.Go(func() error {
 				if results[i].Err == nil {
-					results[i].Destination, results[i].Err = s.String(), blame(ctx, s, step(i))
+					results[i].Destination, results[i].Err = s.String(), nameDestination(ctx, s, step(i))
 				}
 				failures[i] = results[i].Err
 				return nil
@@ -89,7 +123,7 @@ func (s *source) prepare(ctx context.Context, to Sink) (*Publication, error) {
 		return nil, err
 	}
 	p := &Publication{source: s, Last: last, Manifest: &Manifest{
-		Format: manifestFormat, Run: s.Options.Run, State: s.state.ID(), Sequence: 1,
+		Format: manifestFormat, Run: s.Options.Run, State: s.state.ID(), Sequence: 1, Demo: s.Options.Demo,
 		PublishedAt: time.Now().UTC().Truncate(time.Second), Redaction: s.rules, Streams: map[string]*Entry{},
 	}}
 	if last != nil {
@@ -98,15 +132,26 @@ func (s *source) prepare(ctx context.Context, to Sink) (*Publication, error) {
 		}
 	}
 	for _, stream := range s.snapshot.Streams {
-		counts, err := s.snapshot.Count(ctx, stream.Name, p.Since)
-		if err != nil {
+		if p.Manifest.Streams[stream.Name], err = p.describe(ctx, stream); err != nil {
 			return nil, err
-		}
-		p.Manifest.Streams[stream.Name] = &Entry{
-			Records: stream.Records, Coverage: stream.Coverage, Reason: stream.Reason, AsOf: stream.AsOf.UTC().Truncate(time.Second), Counts: &counts,
 		}
 	}
 	return p, to.Check(ctx, p)
+}
+
+func (p *Publication) describe(ctx context.Context, stream checkpoint.Stream) (*Entry, error) {
+	if !p.Options.includes(stream.Name) {
+		return &Entry{Coverage: checkpoint.Skipped, Reason: "left out by --streams", Counts: &checkpoint.Counts{}}, nil
+	}
+	counts, err := p.snapshot.Count(ctx, stream.Name, p.Since(stream.Name))
+	return &Entry{
+		Records: stream.Records, Coverage: stream.Coverage, Reason: stream.Reason,
+		AsOf: stream.AsOf.UTC().Truncate(time.Second), Counts: &counts,
+	}, err
+}
+
+func (o Options) includes(stream string) bool {
+	return o.Streams == nil || slices.Contains(o.Streams, stream)
 }
 
 // follow makes p the successor of the run that its destination holds.
@@ -119,7 +164,8 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 		return Refuse("it already holds run %s: is it named twice?", last.Run)
 	}
 	if known {
-		p.Since, p.Manifest.Previous = since, last.Run
+		p.lastVersion, p.Manifest.Previous = since, last.Run
+		p.Manifest.Demo = p.Manifest.Demo || last.Demo
 	}
 	p.TakesOver, p.Manifest.Sequence = !known, last.Sequence+1
 
@@ -137,11 +183,19 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 // Admit tells which version a destination's last run holds. Short of a take-over,
 // it refuses a run that the state did not publish. A nil state has published none.
 func (o Options) Admit(ctx context.Context, state *checkpoint.State, last *Manifest) (version checkpoint.Version, known bool, err error) {
-	if version, known, err = versionOf(ctx, state, last); err == nil && !known && !o.TakeOver {
-		err = Refuse("it holds run %s, which this state did not publish (the state was lost or restored, or is another workspace's): "+
+	version, known, err = versionOf(ctx, state, last)
+	switch {
+	case err != nil || known:
+		return version, known, err
+	case last.Demo && !o.Demo:
+		return 0, false, Refuse("it holds the demo's invented data, which must not mix with real data: remove it, or choose another destination")
+	case o.Demo && !last.Demo:
+		return 0, false, Refuse("it holds real data, which must not mix with the demo's: choose another destination")
+	case !o.TakeOver:
+		return 0, false, Refuse("it holds run %s, which this state did not publish (the state was lost or restored, or is another workspace's): "+
 			"check --state and --to, or pass --take-over to carry on there", last.Run)
 	}
-	return version, known, err
+	return 0, false, nil
 }
 
 func versionOf(ctx context.Context, state *checkpoint.State, run *Manifest) (version checkpoint.Version, known bool, err error) {
@@ -159,16 +213,17 @@ func write(ctx context.Context, to Sink, p *Publication, result *Result, log *sl
 		}
 		return err
 	}
-	result.Manifest, result.Notes = p.Manifest, append(p.Notes, p.Manifest.columnChanges(p.Last)...)
+	result.Manifest, result.Written = p.Manifest, p.Written
+	result.Notes = append(p.Notes, p.Manifest.columnChanges(p.Last)...)
 	if log != nil {
 		log.Info("published", "destination", to.String(), "run", p.Manifest.Run, "took", time.Since(began).Round(time.Millisecond))
 	}
 	return p.state.SaveDestination(ctx, to.String(), p.Manifest.Run)
 }
 
-// blame names the destination in an error. Drivers each have their own words
+// nameDestination says where an error came from. Drivers each have their own words
 // for a cancelled context, so those give way to the cause.
-func blame(ctx context.Context, to Sink, err error) error {
+func nameDestination(ctx context.Context, to Sink, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -1,8 +1,8 @@
 // Package sink publishes the state to destinations. It makes no API request.
 //
-// Its rules: a destination is whole or untouched; each holds its own mark, so
-// one that missed a night catches up; and every refusal that a setting can
-// cause comes before the first write to any of them.
+// Its rules: a destination is whole or untouched; each records which run it
+// holds, so one that missed a night catches up; and every refusal that a setting
+// can cause comes before the first write to any of them.
 package sink
 
 import (
@@ -15,12 +15,14 @@ import (
 type Sink interface {
 	// String names the destination, without any password.
 	String() string
+	// LocalFile is a file that a publish writes, if the destination is on this machine.
+	LocalFile() (path string, local bool)
 	// Last returns the manifest of the run that the destination holds, or nil
 	// if it holds none. It changes nothing.
 	Last(ctx context.Context) (*Manifest, error)
 	// Check refuses a publication that would harm what is not ours. It changes nothing.
 	Check(ctx context.Context, p *Publication) error
-	// Write publishes, and completes p.Manifest on the way.
+	// Write publishes, and completes p.Manifest and p.Written on the way.
 	Write(ctx context.Context, p *Publication) error
 }
 

@@ -16,10 +16,6 @@ import (
 	"odysync/checkpoint"
 	"odysync/record"
 	"odysync/sink"
-	"odysync/sink/database"
-	"odysync/sink/database/sqlite"
-	"odysync/sink/folder"
-	"odysync/sink/folder/disk"
 	"odysync/sync"
 )
 
@@ -128,19 +124,6 @@ func writableFolder(file string) (string, error) {
 	}
 }
 
-// localFile is a file that a destination on this machine writes.
-func localFile(to sink.Sink) (path string, local bool) {
-	switch to := to.(type) {
-	case *folder.Sink:
-		dir, local := to.Store.(disk.Store)
-		return filepath.Join(string(dir), folder.ManifestName), local
-	case *database.Sink:
-		file, local := to.Engine.(sqlite.File)
-		return string(file), local
-	}
-	return "", false
-}
-
 func (c *Checkup) checkDestination(ctx context.Context, to sink.Sink) {
 	finding, err := c.judgeDestination(ctx, to)
 	if err != nil {
@@ -164,7 +147,7 @@ func (c *Checkup) rehearse(ctx context.Context) {
 
 func (c *Checkup) judgeDestination(ctx context.Context, to sink.Sink) (finding string, err error) {
 	finding = "is readable (only a publish can prove write access)"
-	if file, local := localFile(to); local {
+	if file, local := to.LocalFile(); local {
 		if _, err := writableFolder(file); err != nil {
 			return "", err
 		}
@@ -177,7 +160,9 @@ func (c *Checkup) judgeDestination(ctx context.Context, to sink.Sink) (finding s
 		return finding + ", and holds no run yet", err
 	}
 	// A state that cannot be used has been reported, and cannot say what it published.
-	if _, _, err := (sink.Options{TakeOver: c.Publishing.TakeOver || c.unusable}).Admit(ctx, c.state, last); err != nil {
+	options := c.Publishing
+	options.TakeOver = options.TakeOver || c.unusable
+	if _, _, err := options.Admit(ctx, c.state, last); err != nil {
 		return "", err
 	}
 	return finding + ", and holds run " + last.Run, nil

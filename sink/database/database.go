@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"odysync/sink"
 	"odysync/sink/table"
@@ -67,6 +68,7 @@ type Rows func(visit func(table.Row) error) error
 // Sink is a SQL destination.
 type Sink struct {
 	Name   string
+	File   string // the database's path, if it is a file
 	Engine Engine
 }
 
@@ -84,6 +86,9 @@ func (s *Sink) with(ctx context.Context, write bool, use func(Conn) error) error
 	}
 	return s.Engine.Explain(err)
 }
+
+// LocalFile implements sink.Sink.
+func (s *Sink) LocalFile() (path string, local bool) { return s.File, s.File != "" }
 
 // Last implements sink.Sink.
 func (s *Sink) Last(ctx context.Context) (last *sink.Manifest, err error) {
@@ -134,6 +139,7 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 		if _, err := conn.ExecContext(ctx, "COMMIT"); err != nil {
 			return err
 		}
+		p.Written.Place, p.Written.Tables = strings.TrimPrefix(s.Name, "sqlite:"), len(plans)
 		scrub := slices.ContainsFunc(plans, func(plan *plan) bool { return p.RulesChanged(plan.Table.Stream) })
 		if err := conn.Settle(ctx, scrub); err != nil {
 			p.Notes = append(p.Notes, sink.UntidyNote(s.Engine.Explain(err)))

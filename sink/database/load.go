@@ -34,7 +34,7 @@ func (plan *plan) loadRows(ctx context.Context, conn Conn, p *sink.Publication) 
 		}
 	}
 	// The state cannot give an inherited row, nor an item whose key a thread has ceased to yield.
-	if plan.exists && plan.Stale && (plan.Inherited || t.OfItems()) {
+	if plan.exists && plan.Stale && (plan.Inherited || !plan.fed || t.OfItems()) {
 		if err := rewriteFromRaw(ctx, conn, p, t); err != nil {
 			return err
 		}
@@ -63,7 +63,12 @@ func (plan *plan) loadFromState(ctx context.Context, conn Conn, p *sink.Publicat
 	if err != nil {
 		return err
 	}
-	note, err := conn.Load(ctx, plan.Table, how, func(visit func(table.Row) error) error { return p.RowsSince(ctx, plan.Table, since, visit) })
+	note, err := conn.Load(ctx, plan.Table, how, func(visit func(table.Row) error) error {
+		return p.RowsSince(ctx, plan.Table, since, func(row table.Row) error {
+			p.Written.Rows++
+			return visit(row)
+		})
+	})
 	if note != "" {
 		p.Notes = append(p.Notes, note)
 	}
@@ -79,7 +84,7 @@ func (plan *plan) mode(ctx context.Context, conn Conn, p *sink.Publication) (how
 	if plan.Stale || !filled {
 		return Rewrite, 0, err
 	}
-	return Update, p.Since, err
+	return Update, p.Since(plan.Table.Stream), err
 }
 
 // suspect is the _deleted_at of an inherited row while a load may yet bring it back.

@@ -15,18 +15,11 @@ import (
 	"odysync/sink/database/postgres"
 	"odysync/sink/database/sqlite"
 	"odysync/sink/folder"
-	"odysync/sink/folder/csv"
 	"odysync/sink/folder/disk"
-	"odysync/sink/folder/jsonl"
-	"odysync/sink/folder/parquet"
 	"odysync/sink/folder/s3"
 )
 
-const choices = "jsonl:DIR, csv:DIR, parquet:DIR (DIR may be s3://bucket/prefix), sqlite:FILE or postgres://USER@HOST/DATABASE"
-
 const defaultSchema = "odysync"
-
-var formats = map[string]folder.Format{"jsonl": jsonl.Format, "csv": csv.Format, "parquet": parquet.Format}
 
 // Options are the settings that all destinations share.
 type Options struct {
@@ -53,20 +46,32 @@ func (d Destination) Open(o Options) sink.Sink { return d.open(o) }
 // Parse reads one value. Its errors match sink.ErrSettings.
 func Parse(spec string) (Destination, error) {
 	spec = strings.TrimSpace(spec)
-	kind, where, _ := strings.Cut(spec, ":")
-	kind = strings.ToLower(kind)
-	switch {
-	case formats[kind] != nil:
-		return parseFolder(kind, where)
-	case kind == "sqlite":
-		return parseSQLite(where)
-	case kind == "postgres", kind == "postgresql":
-		return parsePostgres(spec)
-	case kind == "s3":
+	if holdsSeveral(spec) {
+		return Destination{}, sink.Refuse("one --to holds several destinations: repeat the flag, or make it a list in the file")
+	}
+	name, where, _ := strings.Cut(spec, ":")
+	if k, known := kindNamed(name); known {
+		return k.parse(strings.ToLower(name), where)
+	}
+	if strings.EqualFold(name, "s3") {
 		return Destination{}, sink.Refuse("an S3 destination starts with its format, as in jsonl:s3://bucket/prefix")
 	}
-	return Destination{}, sink.Refuse("unknown destination %q: use %s", regexp.MustCompile(`^[\w./~-]*`).FindString(spec), choices)
+	return Destination{}, sink.Refuse("unknown destination %q: use %s", harmlessStart.FindString(spec), Choices())
 }
+
+// holdsSeveral allows a comma in a path, but not when a destination follows it.
+func holdsSeveral(spec string) bool {
+	for _, afterComma := range strings.Split(spec, ",")[1:] {
+		name, _, hasColon := strings.Cut(strings.TrimSpace(afterComma), ":")
+		if _, known := kindNamed(name); known && hasColon {
+			return true
+		}
+	}
+	return false
+}
+
+// harmlessStart is as much of a value as cannot be a password.
+var harmlessStart = regexp.MustCompile(`^[\w./~-]*`)
 
 // ParseAll reads every value, and refuses two that name one place.
 func ParseAll(specs []string) (all []Destination, err error) {
@@ -88,40 +93,46 @@ func ParseAll(specs []string) (all []Destination, err error) {
 	return all, nil
 }
 
-func parseFolder(kind, where string) (d Destination, err error) {
+func parseFolder(format folder.Format, kind, where string) (Destination, error) {
+	d := Destination{name: kind + ":" + where}
+	var dir string
 	var store func() folder.Store
 	if strings.HasPrefix(where, "s3://") {
 		at, err := s3.Parse(where)
 		if err != nil {
-			return d, err
+			return Destination{}, err
 		}
 		d.place, store = at.String(), at.Store
 	} else {
-		if d.place, err = localPath(kind, where); err != nil {
-			return d, err
+		path, err := localPath(kind, where)
+		if err != nil {
+			return Destination{}, err
 		}
-		d.local, store = true, func() folder.Store { return disk.Store(d.place) }
+		dir, d.place, d.local = path, path, true
+		store = func() folder.Store { return disk.Store(path) }
 	}
-	d.name = kind + ":" + where
 	d.open = func(o Options) sink.Sink {
-		return &folder.Sink{Name: d.name, Store: store(), Format: formats[kind], Compress: folder.Compression(o.Compress), Changes: o.Changes, Keep: o.Keep}
+		return &folder.Sink{
+			Kind: kind, Where: where, Dir: dir, Store: store(), Format: format,
+			Compress: folder.Compression(o.Compress), Changes: o.Changes, Keep: o.Keep,
+		}
 	}
 	return d, nil
 }
 
-func parseSQLite(where string) (Destination, error) {
-	path, err := localPath("sqlite", where)
+func parseSQLite(kind, where string) (Destination, error) {
+	path, err := localPath(kind, where)
 	if err != nil {
 		return Destination{}, err
 	}
-	name := "sqlite:" + where
+	name := kind + ":" + where
 	return Destination{name: name, place: path, local: true, open: func(Options) sink.Sink {
-		return &database.Sink{Name: name, Engine: sqlite.File(path)}
+		return &database.Sink{Name: name, File: path, Engine: sqlite.File(path)}
 	}}, nil
 }
 
-func parsePostgres(spec string) (Destination, error) {
-	server, err := postgres.Parse(spec)
+func parsePostgres(scheme, rest string) (Destination, error) {
+	server, err := postgres.Parse(scheme + ":" + rest)
 	if err != nil {
 		return Destination{}, err
 	}
@@ -136,10 +147,10 @@ func parsePostgres(spec string) (Destination, error) {
 
 func localPath(kind, path string) (string, error) {
 	if strings.Contains(path, "://") || strings.HasPrefix(path, "//") || strings.HasPrefix(strings.ToLower(path), "s3:") {
-		return "", sink.Refuse("%s: is followed by a path, not by that URL: use %s", kind, choices)
+		return "", sink.Refuse("%s: is followed by a path, not by that URL: use %s", kind, Choices())
 	}
 	if path == "" {
-		return "", sink.Refuse("the destination %s needs a path after a colon: use %s", kind, choices)
+		return "", sink.Refuse("the destination %s needs a path after a colon: use %s", kind, Choices())
 	}
 	// A shell leaves the tilde alone after a colon.
 	if rest, atHome := strings.CutPrefix(path+"/", "~/"); atHome {

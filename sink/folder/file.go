@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -23,22 +24,40 @@ const (
 
 var extensions = map[Compression]string{Gzip: ".gz", Zstd: ".zst"}
 
-// putFile stores a file and returns its name and the checksum of the stored bytes.
-func (s *Sink) putFile(ctx context.Context, run string, file File) (name, checksum string, err error) {
+// bufferSize turns a format's many small writes into few large ones.
+const bufferSize = 128 << 10
+
+// Stored is a file as it lies in the store.
+type Stored struct {
+	Name   string // from the top of the destination
+	SHA256 string
+	Bytes  int64
+}
+
+func (s *Sink) putFile(ctx context.Context, run string, file File) (Stored, error) {
 	compression := s.Compress
 	if file.Packed {
 		compression = None
 	}
-	name, digest := run+"/"+file.Name+extensions[compression], sha256.New()
-	err = s.Store.Put(ctx, name, func(stored io.Writer) error {
-		// Reading the state, hashing and storing each get a goroutine.
-		return relay(stored, func(stored io.Writer) error {
-			return compression.apply(io.MultiWriter(digest, stored), func(plain io.Writer) error {
-				return relay(plain, func(w io.Writer) error { return file.Write(ctx, w) })
-			})
+	name := run + "/" + file.Name + extensions[compression]
+	digest, size := sha256.New(), byteCounter(0)
+	err := s.Store.Put(ctx, name, func(stored io.Writer) error {
+		return compression.apply(io.MultiWriter(stored, digest, &size), func(plain io.Writer) error {
+			buffered := bufio.NewWriterSize(plain, bufferSize)
+			if err := file.Write(ctx, buffered); err != nil {
+				return err
+			}
+			return buffered.Flush()
 		})
 	})
-	return name, hex.EncodeToString(digest.Sum(nil)), err
+	return Stored{Name: name, SHA256: hex.EncodeToString(digest.Sum(nil)), Bytes: int64(size)}, err
+}
+
+type byteCounter int64
+
+func (c *byteCounter) Write(data []byte) (int, error) {
+	*c += byteCounter(len(data))
+	return len(data), nil
 }
 
 func (c Compression) apply(to io.Writer, fill func(io.Writer) error) (err error) {

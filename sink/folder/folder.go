@@ -13,8 +13,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -50,20 +52,33 @@ type Store interface {
 	Remove(ctx context.Context, name string) error
 }
 
-// Format plans the files that hold a publication's snapshot.
-type Format func(p *sink.Publication) ([]File, error)
+// Format is one way of turning a publication into files.
+type Format struct {
+	// Extension is in the name of every file that the manifest gives for a stream.
+	Extension string
+	// Files lists the files of a run, and writes none. It is also called as a check.
+	Files func(p *sink.Publication) ([]File, error)
+}
 
 // File is one file of a run.
 type File struct {
-	Name   string
-	Entry  *sink.Entry // where the manifest describes it
-	Packed bool        // the format compresses it already
+	Name   string // within the run's folder; it may have slashes
+	Packed bool   // --compress leaves it alone
 	Write  func(ctx context.Context, w io.Writer) error
+	// Done, if set, enters the stored file in the manifest. No two are called at once.
+	Done func(Stored)
+}
+
+// Describes is the Done of a file that holds the records of a manifest's entry.
+func Describes(entry *sink.Entry) func(Stored) {
+	return func(file Stored) { entry.File, entry.SHA256 = file.Name, file.SHA256 }
 }
 
 // Sink is a file destination.
 type Sink struct {
-	Name     string
+	Kind     string // the format's name
+	Where    string // the folder or the s3:// URL, as it was typed
+	Dir      string // the folder's path, if it is on this machine
 	Store    Store
 	Format   Format
 	Compress Compression
@@ -71,7 +86,12 @@ type Sink struct {
 	Keep     int // 0 keeps every run
 }
 
-func (s *Sink) String() string { return s.Name }
+func (s *Sink) String() string { return s.Kind + ":" + s.Where }
+
+// LocalFile implements sink.Sink.
+func (s *Sink) LocalFile() (path string, local bool) {
+	return filepath.Join(s.Dir, ManifestName), s.Dir != ""
+}
 
 // Last implements sink.Sink.
 func (s *Sink) Last(ctx context.Context) (*sink.Manifest, error) {
@@ -92,9 +112,9 @@ func (s *Sink) readManifest(ctx context.Context, name string) (*sink.Manifest, [
 
 // Check implements sink.Sink.
 func (s *Sink) Check(_ context.Context, p *sink.Publication) error {
-	files, err := s.Format(p)
+	_, err := s.Format.Files(p)
 	if err == nil && p.Last != nil && !p.Options.TakeOver {
-		err = checkFormat(p.Last, path.Ext(files[0].Name))
+		err = checkFormat(p.Last, s.Format.Extension)
 	}
 	return errors.Join(err, s.Store.Check())
 }
@@ -138,6 +158,7 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	if err := s.Store.Commit(ctx, run, old, manifest); err != nil {
 		return err
 	}
+	p.Written.Place = s.placeOf(ctx, run)
 	if err := errors.Join(s.clearUnfinished(ctx, p, true), s.prune(ctx, p)); err != nil {
 		p.Notes = append(p.Notes, sink.UntidyNote(err))
 	}
@@ -147,39 +168,64 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	return nil
 }
 
+// placeOf names a run's folder by the link "latest", where the store keeps one.
+func (s *Sink) placeOf(ctx context.Context, run string) string {
+	top := strings.TrimRight(s.Where, "/") + "/"
+	if s.Dir != "" {
+		if linked, _, _ := s.readManifest(ctx, "latest/"+ManifestName); linked != nil && linked.Run == run {
+			return top + "latest/"
+		}
+	}
+	return top + run + "/"
+}
+
 func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest []byte, err error) {
-	files, err := s.Format(p)
+	files, err := s.Format.Files(p)
 	if err != nil {
 		return nil, err
+	}
+	if s.Changes {
+		for _, stream := range p.Streams {
+			files = append(files, changeFeed(p, stream))
+		}
 	}
 	run := p.Manifest.Run
 	if err := s.markUnfinished(ctx, run, p); err != nil {
 		return nil, err
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(filesAtOnce)
-	for _, file := range files {
-		group.Go(func() (err error) {
-			file.Entry.File, file.Entry.SHA256, err = s.putFile(groupCtx, run, file)
-			return err
-		})
-	}
-	if s.Changes {
-		for _, stream := range p.Streams {
-			file := changeFeed(p, stream)
-			group.Go(func() (err error) {
-				file.Entry.Changes, file.Entry.ChangesSHA256, err = s.putFile(groupCtx, run, file)
-				return err
-			})
-		}
-	}
-	if err := group.Wait(); err != nil {
+	if err := s.putFiles(ctx, p, files); err != nil {
 		return nil, err
 	}
 	if manifest, err = p.Manifest.Encode(); err != nil {
 		return nil, err
 	}
 	return manifest, s.putBytes(ctx, run+"/"+ManifestName, manifest)
+}
+
+func (s *Sink) putFiles(ctx context.Context, p *sink.Publication, files []File) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(filesAtOnce)
+	var reporting sync.Mutex
+	for _, file := range files {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			stored, err := s.putFile(ctx, p.Manifest.Run, file)
+			if err != nil {
+				return err
+			}
+			reporting.Lock()
+			defer reporting.Unlock()
+			p.Written.Files++
+			p.Written.Bytes += stored.Bytes
+			if file.Done != nil {
+				file.Done(stored)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 func (s *Sink) putBytes(ctx context.Context, name string, data []byte) error {

@@ -17,7 +17,7 @@ type Encoder interface {
 
 // Tabular is the Format that has a file for each table, written by an Encoder.
 func Tabular(extension string, packed bool, begin func(io.Writer, *table.Table) (Encoder, error)) Format {
-	return func(p *sink.Publication) (files []File, err error) {
+	list := func(p *sink.Publication) (files []File, err error) {
 		tables, err := p.Tables()
 		for _, t := range tables {
 			entry := p.Manifest.Describe(t)
@@ -37,8 +37,9 @@ func Tabular(extension string, packed bool, begin func(io.Writer, *table.Table) 
 				entry.Records = rows
 				return encoder.Close()
 			}
-			files = append(files, File{Name: t.Name + extension, Entry: entry, Packed: packed, Write: write})
+			files = append(files, File{Name: t.Name + extension, Packed: packed, Write: write, Done: Describes(entry)})
 		}
 		return files, err
 	}
+	return Format{Extension: extension, Files: list}
 }

@@ -48,12 +48,12 @@ type Column struct {
 	Field string `json:"field"`
 	Type  Type   `json:"type"`
 	// Long is set once an integer has more digits than a Number could keep.
-	Long bool `json:"long,omitempty"`
+	Long bool `json:"long,omitzero"`
 	// Rest marks the column that gathers whatever has no column of its own.
-	Rest bool `json:"rest,omitempty"`
+	Rest bool `json:"rest,omitzero"`
 	// Retired marks a column that kept an old type for the sake of a user's
 	// view. It takes those of its field's values that still fit.
-	Retired bool `json:"retired,omitempty"`
+	Retired bool `json:"retired,omitzero"`
 }
 
 // Row is a record, or an item of a thread. It is valid only during the call that gives it.

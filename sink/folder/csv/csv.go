@@ -14,15 +14,12 @@ import (
 	"unicode/utf8"
 
 	"odysync/record/rawjson"
-	"odysync/sink"
 	"odysync/sink/folder"
 	"odysync/sink/table"
 )
 
-// Format is a folder.Format.
-func Format(p *sink.Publication) ([]folder.File, error) {
-	return folder.Tabular(".csv", false, begin)(p)
-}
+// Format writes a file for each table.
+var Format = folder.Tabular(".csv", false, begin)
 
 type encoder struct {
 	w    io.Writer

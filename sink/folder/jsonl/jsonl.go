@@ -13,8 +13,10 @@ import (
 
 var newline = []byte("\n")
 
-// Format is a folder.Format.
-func Format(p *sink.Publication) (files []folder.File, err error) {
+// Format writes a file for each stream.
+var Format = folder.Format{Extension: ".jsonl", Files: list}
+
+func list(p *sink.Publication) (files []folder.File, err error) {
 	for _, stream := range p.Streams {
 		write := func(ctx context.Context, w io.Writer) error {
 			return p.Records(ctx, stream, func(r record.Record) error {
@@ -25,7 +27,7 @@ func Format(p *sink.Publication) (files []folder.File, err error) {
 				return err
 			})
 		}
-		files = append(files, folder.File{Name: stream + ".jsonl", Entry: p.Manifest.Streams[stream], Write: write})
+		files = append(files, folder.File{Name: stream + ".jsonl", Write: write, Done: folder.Describes(p.Manifest.Streams[stream])})
 	}
 	return files, nil
 }

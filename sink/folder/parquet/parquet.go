@@ -11,7 +11,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"odysync/record/rawjson"
-	"odysync/sink"
 	"odysync/sink/folder"
 	"odysync/sink/table"
 )
@@ -23,10 +22,8 @@ const (
 	valueBytes    = 24      // a parquet.Value
 )
 
-// Format is a folder.Format.
-func Format(p *sink.Publication) ([]folder.File, error) {
-	return folder.Tabular(".parquet", true, begin)(p)
-}
+// Format writes a file for each table.
+var Format = folder.Tabular(".parquet", true, begin)
 
 // encoder gathers a batch of rows by column, which is how the writer wants them.
 type encoder struct {
