@@ -10,48 +10,55 @@ import (
 	"slices"
 	"strings"
 
-	"odysync/checkpoint/internal/statedb"
-	"odysync/record"
-
-	"github.com/google/renameio/v2"
 	"github.com/jmoiron/sqlx"
-	"github.com/mattn/go-sqlite3"
+
+	"odysync/checkpoint/internal/statedb"
+	"odysync/internal/osfile"
+	"odysync/internal/sqliteerr"
+	"odysync/record"
 )
 
-// ErrPrecious means that a backup or restore would have replaced a file that may hold more than its replacement.
-var ErrPrecious = errors.New("nothing was replaced")
+// ErrWouldOverwrite means that a backup or restore would have replaced a file that may hold more than its replacement.
+var ErrWouldOverwrite = errors.New("nothing was replaced")
 
 // Backup writes a checked copy of the state as of one moment, whatever runs
 // meanwhile. The only file it replaces is an earlier backup of this same state:
-// after a lost volume, a scheduled backup must not bury the one that matters.
+// after a lost volume, a scheduled backup must not overwrite the one that matters.
 func (s *State) Backup(ctx context.Context, path string) error {
 	if err := s.mayReplace(ctx, path); err != nil {
 		return err
 	}
-	drafts, err := newDrafts(path)
+	source := statedb.Connect(s.db.Path, "")
+	defer source.Close()
+	return s.writeCopy(ctx, source, path)
+}
+
+// writeCopy copies source, a connection to s, to path. The name appears once the copy is checked and on disk.
+func (s *State) writeCopy(ctx context.Context, source *sqlx.DB, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	dir, err := newTempDir(path)
 	if err != nil {
 		return fmt.Errorf("create the backup: %w: check that its folder exists and is writable", err)
 	}
-	defer os.RemoveAll(drafts)
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(drafts), renameio.WithPermissions(0o600))
-	if err != nil {
-		return fmt.Errorf("create the backup: %w", err)
-	}
-	defer func() { _ = file.Cleanup() }()
-
-	source := statedb.Connect(s.db.Path, "")
-	defer source.Close()
-	if err := s.copyTo(ctx, source, file.Name()); err != nil {
+	defer os.RemoveAll(dir)
+	temp := filepath.Join(dir, "copy")
+	if err := s.copyTo(ctx, source, temp); err != nil {
 		return err
 	}
-	if err := file.CloseAtomicallyReplace(); err != nil {
+	if err = osfile.Sync(temp); err == nil {
+		err = osfile.Rename(temp, path)
+	}
+	if err != nil {
 		return fmt.Errorf("write the backup: %w", err)
 	}
-	return syncFile(filepath.Dir(path))
+	return osfile.SyncDir(filepath.Dir(path))
 }
 
-// newDrafts makes an empty folder beside path, in place of any that a killed backup or restore has left.
-func newDrafts(path string) (string, error) {
+// newTempDir makes an empty folder beside path, in place of any that a killed backup or restore has left.
+func newTempDir(path string) (string, error) {
 	folder, prefix := filepath.Dir(path), "."+filepath.Base(path)+".partial-"
 	entries, _ := os.ReadDir(folder) // the last line reports any trouble that matters
 	for _, entry := range entries {
@@ -86,11 +93,11 @@ func (s *State) mayReplace(ctx context.Context, path string) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("%w: %w: choose another name, or move that file away", ErrPrecious, err)
+	return fmt.Errorf("%w: %w: choose another name, or move that file away", ErrWouldOverwrite, err)
 }
 
-// lineage tells which state a backup is of, and how far that had come.
-type lineage struct {
+// backupInfo tells which state a backup is of, and how far that had come.
+type backupInfo struct {
 	ID      string
 	Version Version
 	// lastRuns has each command's newest run. Fetches are left out, since a day can have more of them than a state keeps.
@@ -98,44 +105,50 @@ type lineage struct {
 }
 
 // identifyBackup reads a file without locking it or leaving anything beside it.
-func identifyBackup(path string) (l lineage, err error) {
+func identifyBackup(path string) (info backupInfo, err error) {
 	resolved, err := filepath.Abs(path)
 	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	if err != nil {
-		return l, err
+		return info, err
 	}
 	if _, err := os.Stat(resolved + "-wal"); err == nil {
-		return l, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
+		return info, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
 	}
 	db := statedb.ConnectWith(resolved, "mode=ro&immutable=1")
 	defer db.Close()
-	err = db.Get(&l, `SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID)
+	err = db.Get(&info, `SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID)
 	if err == nil {
-		err = db.Select(&l.lastRuns, `SELECT max(id) FROM runs WHERE command != 'fetch' GROUP BY command`)
+		err = db.Select(&info.lastRuns, `SELECT max(id) FROM runs WHERE command != 'fetch' GROUP BY command`)
 	}
 	if err != nil {
-		return l, fmt.Errorf("%s is damaged or is not an odysync backup (%w)", path, err)
+		return info, fmt.Errorf("%s is damaged or is not an odysync backup (%w)", path, err)
 	}
-	return l, nil
+	return info, nil
 }
 
-// copyTo fills an empty file from source, a connection to s, and checks the result.
+// copyTo creates a file from source, a connection to s, and checks it.
 func (s *State) copyTo(ctx context.Context, source *sqlx.DB, path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
+	// SQLite would create it readable by all.
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return err
 	}
 	if _, err := source.ExecContext(ctx, `VACUUM INTO ?`, path); err != nil {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		return fmt.Errorf("copy to %s: %w", filepath.Dir(path), s.db.Explain(err))
+		return fmt.Errorf("copy the state to %s: %w", filepath.Dir(path), s.db.Explain(err))
 	}
-	// In WAL mode, the copy also serves as a state just as it is. Damage in it came from s, so errors name s.
-	copied := &State{db: &statedb.DB{Path: s.db.Path, Reader: statedb.Connect(path, "_journal_mode=WAL")}}
-	return errors.Join(copied.Verify(ctx), copied.db.Reader.Close())
+	// Under an exclusive lock SQLite needs no shared memory, which many network and bucket volumes lack.
+	db := statedb.Connect(path, "_locking_mode=EXCLUSIVE")
+	db.SetMaxOpenConns(1)
+	// Damage in the copy came from s, so errors name s.
+	err := (&State{db: &statedb.DB{Path: s.db.Path, Reader: db}}).Verify(ctx)
+	if err == nil {
+		_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`) // so that the copy also serves as a state just as it is
+	}
+	return errors.Join(err, db.Close())
 }
 
 // Verify reads the whole state, and checks SQLite's structures and every block's checksum.
@@ -152,7 +165,7 @@ func (s *State) Verify(ctx context.Context) error {
 	case err != nil:
 		return s.db.Explain(err)
 	case finding != "ok":
-		return s.db.Explain(sqlite3.Error{Code: sqlite3.ErrCorrupt})
+		return s.db.Explain(sqliteerr.New(sqliteerr.Corrupt))
 	}
 	snap := Snapshot{state: s, tx: tx}
 	for _, stream := range record.StreamNames() {
@@ -164,12 +177,4 @@ func (s *State) Verify(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func syncFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }

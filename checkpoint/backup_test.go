@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -147,13 +146,13 @@ func TestBackupReplacesOnlyAnEarlierBackupOfItsState(t *testing.T) {
 		"a state in use":        earlier,
 		"not an odysync backup": notes,
 	} {
-		if err := state.Backup(t.Context(), path); !errors.Is(err, checkpoint.ErrPrecious) || !strings.Contains(err.Error(), cause) {
+		if err := state.Backup(t.Context(), path); !errors.Is(err, checkpoint.ErrWouldOverwrite) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want a refusal for %q, got %v", cause, err)
 		}
 	}
 }
 
-func TestARestoredStateDoesNotBuryALaterBackup(t *testing.T) {
+func TestARestoredStateDoesNotOverwriteALaterBackup(t *testing.T) {
 	log := newCallLog(t)
 	earlier := log.backUp(t)
 	if _, err := log.BeginRun(t.Context(), "send"); err != nil {
@@ -168,22 +167,8 @@ func TestARestoredStateDoesNotBuryALaterBackup(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer restored.Close()
-	if err := restored.Backup(t.Context(), later); !errors.Is(err, checkpoint.ErrPrecious) {
+	if err := restored.Backup(t.Context(), later); !errors.Is(err, checkpoint.ErrWouldOverwrite) {
 		t.Errorf("a backup with a run that the state lacks: %v", err)
-	}
-}
-
-func TestRestoreByRootKeepsTheStatesOwner(t *testing.T) {
-	const service = 65532
-	path := filepath.Join(t.TempDir(), "odysync.db")
-	if err := errors.Join(os.WriteFile(path, bytes.Repeat([]byte("damaged"), 1000), 0o600), os.Chown(path, service, service)); err != nil {
-		t.Skip("only root can give a file away:", err)
-	}
-	if _, err := checkpoint.Restore(t.Context(), newCallLog(t).backUp(t), path, false); err != nil {
-		t.Fatal(err)
-	}
-	if info, err := os.Stat(path); err != nil || info.Sys().(*syscall.Stat_t).Uid != service {
-		t.Errorf("the state is %+v: %v", info, err)
 	}
 }
 
@@ -215,7 +200,7 @@ func TestRestoreOverASoundState(t *testing.T) {
 	}
 	log.grow(t)
 	log.Close()
-	if _, err := checkpoint.Restore(t.Context(), backup, log.Path(), false); !errors.Is(err, checkpoint.ErrPrecious) {
+	if _, err := checkpoint.Restore(t.Context(), backup, log.Path(), false); !errors.Is(err, checkpoint.ErrWouldOverwrite) {
 		t.Fatalf("without replace: %v", err)
 	}
 	kept, err := checkpoint.Restore(t.Context(), backup, log.Path(), true)

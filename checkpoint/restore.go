@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,17 +9,15 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"odysync/checkpoint/internal/statedb"
-
-	"github.com/jmoiron/sqlx"
-	"github.com/mattn/go-sqlite3"
+	"odysync/internal/osfile"
+	"odysync/internal/sqliteerr"
 )
 
-// Restore makes a backup the state at path. A state that is there already is
-// kept under the name returned; if it is sound, it gives way only with replace.
+// Restore restores the state at path from a backup. A state that is there already
+// is kept under the name returned; if it is sound, only replace lets it be replaced.
 func Restore(ctx context.Context, backup, path string, replace bool) (kept string, err error) {
 	if _, err := identifyBackup(backup); err != nil {
 		return "", fmt.Errorf("%w: %w: name a file that `odysync backup` wrote", ErrUnusable, err)
@@ -34,7 +31,7 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", fmt.Errorf("create the state's folder: %w", err)
 	}
-	folder, err := newDrafts(path)
+	folder, err := newTempDir(path)
 	if err != nil {
 		return "", fmt.Errorf("write beside the state: %w", err)
 	}
@@ -94,15 +91,9 @@ func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool
 	case err != nil:
 		return s.db.Explain(err)
 	case !replace:
-		return fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrPrecious, s.db.Path)
+		return fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, s.db.Path)
 	}
-	if err := os.WriteFile(kept, nil, 0o600); err != nil {
-		return err
-	}
-	if err := s.copyTo(ctx, s.db.Reader, kept); err != nil {
-		return errors.Join(err, os.Remove(kept))
-	}
-	if err := errors.Join(syncFile(kept), syncFile(filepath.Dir(kept))); err != nil {
+	if err := s.writeCopy(ctx, s.db.Reader, kept); err != nil {
 		return err
 	}
 	source := statedb.Connect(staged, "")
@@ -111,52 +102,22 @@ func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool
 }
 
 func isDamage(err error) bool {
-	failure, _ := errors.AsType[sqlite3.Error](err)
-	return failure.Code == sqlite3.ErrCorrupt || failure.Code == sqlite3.ErrNotADB || errors.Is(err, statedb.ErrDamaged)
+	code := sqliteerr.Code(err)
+	return code == sqliteerr.Corrupt || code == sqliteerr.NotADB || errors.Is(err, statedb.ErrDamaged)
 }
 
 // swap moves what is at path aside, side files included, and puts staged there.
 func swap(staged, path, kept string) error {
 	// Root restores for a service's user, who must still be able to open the state.
-	for _, model := range []string{filepath.Dir(path), path} {
-		if info, err := os.Stat(model); err == nil && os.Geteuid() == 0 {
-			owner := info.Sys().(*syscall.Stat_t)
-			_ = os.Chown(staged, int(owner.Uid), int(owner.Gid)) // some volumes have no owners
-		}
-	}
+	osfile.CopyOwner(staged, filepath.Dir(path))
+	osfile.CopyOwner(staged, path)
 	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
-		if err := os.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := osfile.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if err := os.Rename(staged, path); err != nil {
+	if err := osfile.Rename(staged, path); err != nil {
 		return err
 	}
-	return syncFile(filepath.Dir(path))
-}
-
-// copyPages replaces all of one database with another, in one transaction.
-func copyPages(ctx context.Context, to, from *sqlx.DB) error {
-	return withConn(ctx, to, func(to *sqlite3.SQLiteConn) error {
-		return withConn(ctx, from, func(from *sqlite3.SQLiteConn) error {
-			backup, err := to.Backup("main", from, "main")
-			if err != nil {
-				return err
-			}
-			done, err := backup.Step(-1)
-			if err == nil && !done {
-				err = sqlite3.Error{Code: sqlite3.ErrBusy}
-			}
-			return cmp.Or(err, backup.Finish())
-		})
-	})
-}
-
-func withConn(ctx context.Context, db *sqlx.DB, use func(*sqlite3.SQLiteConn) error) error {
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Raw(func(raw any) error { return use(raw.(*sqlite3.SQLiteConn)) })
+	return osfile.SyncDir(filepath.Dir(path))
 }

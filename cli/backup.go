@@ -41,7 +41,7 @@ func (a *app) restore(command *cobra.Command, args []string) error {
 }
 
 func backupExit(err error) error {
-	if errors.Is(err, checkpoint.ErrPrecious) {
+	if errors.Is(err, checkpoint.ErrWouldOverwrite) {
 		return withExit(exitSettings, err)
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"odysync/api"
+	"odysync/internal/osfile"
 )
 
 const (
@@ -32,7 +33,11 @@ type display struct {
 }
 
 func newDisplay(out io.Writer, animate bool) *display {
-	return &display{out: out, live: animate && isTerminal(out) && os.Getenv("TERM") != "dumb"}
+	return &display{out: out, live: animate && obeysEscapeCodes(out)}
+}
+
+func obeysEscapeCodes(out io.Writer) bool {
+	return isTerminal(out) && os.Getenv("TERM") != "dumb" && osfile.EnableEscapeCodes(out.(*os.File))
 }
 
 func isTerminal(stream any) bool {

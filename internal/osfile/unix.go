@@ -76,3 +76,6 @@ func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(er
 func IsUnwritable(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS) || errors.Is(err, unix.ENOTDIR)
 }
+
+// EnableEscapeCodes makes a terminal obey ANSI escape codes, and reports whether it will.
+func EnableEscapeCodes(*os.File) bool { return true }

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sys/unix"
 
 	"odysync/checkpoint"
+	"odysync/internal/osfile"
 	"odysync/record"
 	"odysync/sink"
 	"odysync/sync"
@@ -22,23 +22,7 @@ import (
 const (
 	leastRoom          = 100 << 20
 	destinationTimeout = 20 * time.Second
-
-	shared   = "where SQLite's locks cannot be trusted: put the state on a local disk or a block device"
-	fleeting = "which may not outlast a restart, and the state alone holds old calls: put it on a lasting volume"
 )
-
-// unfit names file systems by the magic numbers in Linux's statfs(2).
-var unfit = map[uint32]string{
-	0x6969:     "NFS, " + shared,
-	0x517b:     "SMB, " + shared,
-	0xfe534d42: "SMB, " + shared,
-	0xff534d42: "SMB, " + shared,
-	0x00c36400: "CephFS, " + shared,
-	0x01021997: "9P, " + shared,
-	0x65735546: "FUSE, " + shared,
-	0x01021994: "a RAM disk, " + fleeting,
-	0x794c7630: "a container's own file system, " + fleeting,
-}
 
 func (c *Checkup) checkState(ctx context.Context) {
 	var size uint64
@@ -49,22 +33,23 @@ func (c *Checkup) checkState(ctx context.Context) {
 	}
 
 	dir, err := writableFolder(c.State)
-	var volume unix.Statfs_t
+	var volume osfile.Volume
 	if err == nil {
-		err = unix.Statfs(dir, &volume)
+		volume, err = osfile.VolumeOf(dir)
 	}
 	if err != nil {
 		c.fail("volume", fmt.Errorf("%w: %w", checkpoint.ErrUnusable, err))
 		return
 	}
-	free := volume.Bavail * uint64(volume.Bsize)
-	switch flaw := unfit[uint32(volume.Type)]; {
+	switch free := volume.Free; {
 	case free == 0:
 		c.fail("volume", fmt.Errorf("%s is full: make room on it", dir))
 	case free < max(2*size, leastRoom):
 		c.warnf("volume", "%s has only %s free: make room on it", dir, humanize.Bytes(free))
-	case flaw != "":
-		c.warnf("volume", "%s is on %s", dir, flaw)
+	case volume.Remote != "":
+		c.warnf("volume", "%s is on %s, where SQLite's locks cannot be trusted: put the state on a local disk or a block device", dir, volume.Remote)
+	case volume.Temporary != "":
+		c.warnf("volume", "%s is on %s, which may not outlast a restart, and the state alone holds old calls: put it on a lasting volume", dir, volume.Temporary)
 	default:
 		c.okf("volume", "%s is writable, and has %s free", dir, humanize.Bytes(free))
 	}
@@ -115,11 +100,11 @@ func writableFolder(file string) (string, error) {
 		return "", err
 	}
 	for path := file; ; path = filepath.Dir(path) {
-		switch err := unix.Access(path, unix.W_OK); {
+		switch err := osfile.CheckWritable(path); {
 		case err == nil && path != file:
 			return path, nil
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return "", fmt.Errorf("user %d cannot write to %s (%w): put that right, or choose another path", os.Getuid(), path, err)
+		case err != nil && (!errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path)): // a Windows drive may be missing
+			return "", fmt.Errorf("this user cannot write to %s (%w): put that right, or choose another path", path, err)
 		}
 	}
 }

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/mattn/go-sqlite3"
+	_ "github.com/mattn/go-sqlite3" // registers the driver
+
+	"odysync/internal/osfile"
+	"odysync/internal/sqliteerr"
 )
 
 var (
@@ -87,27 +89,28 @@ func (d *DB) List(ctx context.Context, rows any, query string, args ...any) erro
 
 // Explain adds the file's name and the remedy to SQLite's errors.
 func (d *DB) Explain(err error) error {
-	failure, ours := err.(sqlite3.Error) //nolint:errorlint // a wrapped one is explained already, or is not about the state
-	damaged := err == ErrDamaged         //nolint:errorlint // likewise
-	switch {
-	case !ours && !damaged:
+	damaged := err == ErrDamaged //nolint:errorlint // a wrapped error is explained already, or is not about the state
+	switch code := sqliteerr.Code(err); {
+	case !sqliteerr.IsBare(err) && !damaged:
 		return err
-	case failure.Code == sqlite3.ErrNotADB:
+	case code == sqliteerr.NotADB:
 		return fmt.Errorf("%w: %s is damaged or is not an odysync state (%w): check --state, or restore a backup", ErrUnusable, d.Path, err)
-	case failure.Code == sqlite3.ErrCorrupt, damaged:
+	case code == sqliteerr.Corrupt, damaged:
 		return fmt.Errorf("the state %s is damaged (%w): restore a backup", d.Path, err)
-	case failure.Code == sqlite3.ErrFull, failure.Code == sqlite3.ErrIoErr:
+	case code == sqliteerr.Full, code == sqliteerr.IO:
 		return fmt.Errorf("the state %s: %w: check that its disk is sound and has free space, then run again", d.Path, err)
-	case failure.Code == sqlite3.ErrBusy:
+	case code == sqliteerr.Busy:
 		return fmt.Errorf("%w: %s: %w: run again later", ErrInUse, d.Path, err)
 	}
 	return fmt.Errorf("the state %s: %w", d.Path, err)
 }
+
+// Connect opens a state file that exists, with the usual driver options and then these.
 func Connect(path, options string) *sqlx.DB {
 	return ConnectWith(path, "mode=rw&_busy_timeout=30000&_foreign_keys=on&_stmt_cache_size=32&"+options)
 }
 
+// ConnectWith opens the file at an absolute path with exactly these driver options.
 func ConnectWith(path, options string) *sqlx.DB {
-	source := url.URL{Scheme: "file", Path: path, RawQuery: options}
-	return sqlx.MustOpen("sqlite3", source.String()) // fails only for an unregistered driver
+	return sqlx.MustOpen("sqlite3", osfile.URL(path)+"?"+options) // fails only for an unregistered driver
 }

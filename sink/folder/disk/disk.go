@@ -13,16 +13,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
+	"odysync/internal/osfile"
 	"odysync/sink"
 	"odysync/sink/folder"
 )
 
 const (
 	latest = "latest"
-	// One draft at the top is enough under the lock, and a killed run's is overwritten by the next.
-	topDraft = ".partial"
+	// One temporary file at the top is enough under the lock, and a killed run's is overwritten by the next.
+	topTemp = ".partial"
 )
 
 // Store is a folder.Store: the path of a folder that need not exist yet.
@@ -32,27 +32,23 @@ func (s Store) path(name string) string { return filepath.Join(string(s), filepa
 
 // Check implements folder.Store.
 func (s Store) Check() error {
-	// A copy of the folder may have turned the link into a folder.
-	if info, err := os.Lstat(s.path(latest)); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+	// A copy of the folder may have turned the link into a folder. Go calls a Windows junction irregular.
+	if info, err := os.Lstat(s.path(latest)); err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
 		return sink.Refuse("%s is not the link that odysync keeps there: move it away, or choose another folder", s.path(latest))
 	}
 	return nil
 }
 
-// Lock implements folder.Store. The lock is on the folder itself, and dies with its process.
+// Lock implements folder.Store. Where the volume cannot lock a folder, the state's own lock still holds.
 func (s Store) Lock() (unlock func(), err error) {
 	if err := os.MkdirAll(string(s), 0o700); err != nil {
 		return nil, explain(err)
 	}
-	dir, err := os.Open(string(s))
-	if err != nil {
-		return nil, explain(err)
+	unlock, err = osfile.LockDir(string(s))
+	if errors.Is(err, osfile.ErrLocked) {
+		return nil, sink.ErrOvertaken
 	}
-	// Some network file systems cannot lock a folder; the state's own lock still holds there.
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, errors.Join(sink.ErrOvertaken, dir.Close())
-	}
-	return func() { _ = dir.Close() }, nil
+	return unlock, explain(err)
 }
 
 // Read implements folder.Store.
@@ -72,25 +68,25 @@ func (s Store) List(context.Context) (names []string, err error) {
 
 // Put implements folder.Store.
 func (s Store) Put(_ context.Context, name string, fill func(io.Writer) error) error {
-	path, draft := s.path(name), s.path(topDraft)
+	path, temp := s.path(name), s.path(topTemp)
 	if filepath.Dir(name) != "." {
-		draft = filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial")
+		temp = filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return explain(err)
 	}
-	_ = os.Remove(draft) // the next line reports any trouble
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	_ = os.Remove(temp) // the next line reports any trouble
+	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return explain(err)
 	}
-	if err = fill(&eagerFile{file: file}); err == nil {
+	if err = fill(file); err == nil {
 		err = file.Sync()
 	}
 	if err = cmp.Or(err, file.Close()); err != nil {
 		return explain(err)
 	}
-	return explain(os.Rename(draft, path))
+	return explain(osfile.Rename(temp, path))
 }
 
 // Commit implements folder.Store. Under the lock, the manifest cannot have changed.
@@ -106,9 +102,7 @@ func (s Store) Commit(ctx context.Context, run string, _, manifest []byte) error
 		return err
 	}
 	// Shares and memory sticks have no links, and do without this one.
-	if err = os.Symlink(run, s.path(topDraft)); err == nil {
-		err = os.Rename(s.path(topDraft), s.path(latest))
-	} else if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM) {
+	if err = osfile.LinkDir(run, s.path(latest)); errors.Is(err, errors.ErrUnsupported) {
 		err = nil
 	}
 	return cmp.Or(explain(err), s.syncFolder("."))
@@ -119,39 +113,14 @@ func (s Store) Remove(_ context.Context, name string) error {
 	return explain(os.RemoveAll(s.path(name)))
 }
 
-func (s Store) syncFolder(name string) error {
-	dir, err := os.Open(s.path(name))
-	if err != nil {
-		return explain(err)
-	}
-	defer dir.Close()
-	if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) { // which means that there is nothing to sync
-		return explain(err)
-	}
-	return nil
-}
+func (s Store) syncFolder(name string) error { return explain(osfile.SyncDir(s.path(name))) }
 
 func explain(err error) error {
 	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case osfile.IsFull(err):
 		return fmt.Errorf("%w: free some space; --keep and --compress save it", err)
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
+	case osfile.IsUnwritable(err):
 		return fmt.Errorf("%w: choose a folder that this user can write to", err)
 	}
 	return err
-}
-
-// eagerFile sends data to the disk as it comes, so that the last sync has little left to do.
-type eagerFile struct {
-	file          *os.File
-	written, sent int64
-}
-
-func (f *eagerFile) Write(data []byte) (int, error) {
-	n, err := f.file.Write(data)
-	if f.written += int64(n); f.written-f.sent >= 4<<20 {
-		startWriteback(f.file, f.sent, f.written-f.sent)
-		f.sent = f.written
-	}
-	return n, err
 }
