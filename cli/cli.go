@@ -1,32 +1,44 @@
-// Package cli owns the commands: what they print, and how they exit.
+// Package cli turns flags into runs of package job, and their outcomes into words.
 //
-// Its rule: results go to standard output, progress and logs to standard error,
-// and the exit code is chosen in one place, exit.go.
+// Its rules: it holds no policy, and results go to standard output while
+// progress and logs go to standard error.
 package cli
 
 import (
 	"context"
 	"io"
-	"log/slog"
 	"net/http"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"odysync/config"
+	"odysync/job"
 )
 
-// app is what the commands of one invocation share.
+// sections lists every command, as --help shows them.
+func sections() []section {
+	return []section{
+		{"Export your data from Ody", []command{exportCommand(), fetchCommand(), publishCommand()}},
+		{"Look after the export", []command{doctorCommand(), statusCommand(), backupCommand(), restoreCommand()}},
+		{"Send lists, each row exactly once", []command{sendCommand(), verifyCommand(), listenCommand()}},
+		{otherCommands, []command{sandboxCommand(), versionCommand()}},
+	}
+}
+
+const otherCommands = "Other commands"
+
+type section struct {
+	title    string
+	commands []command
+}
+
+// app is the program's surroundings, which tests replace.
 type app struct {
-	config.Config
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	display        *display
-	log            *slog.Logger
-	transport      http.RoundTripper // the demo's sandbox; nil for the network
-	started        bool              // the command line was accepted
+	transport      http.RoundTripper // nil for the network
 }
 
 // Main runs one command line and returns its exit code. The end of ctx counts as a signal.
@@ -34,97 +46,63 @@ func Main(ctx context.Context, args []string) int {
 	return (&app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}).main(ctx, args)
 }
 
-func (a *app) main(parent context.Context, args []string) int {
-	ctx, stop := context.WithCancelCause(context.WithoutCancel(parent))
-	defer stop(nil)
-	defer context.AfterFunc(parent, func() { stop(errSignal) })()
+func (a *app) main(signalled context.Context, args []string) int {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(signalled))
+	defer cancel(nil)
+	stop := context.AfterFunc(signalled, func() { cancel(job.ErrSignal) })
+	defer stop()
 
-	root := a.root()
-	root.SetArgs(args)
-	command, err := root.ExecuteContextC(ctx)
-	if a.log == nil {
-		a.openLog()
-	}
-	if err != nil && !a.started {
-		err = withExit(exitSettings, err)
-	}
-	for _, problem := range a.problems(err) {
-		a.log.Error(problem)
-	}
-	if err != nil && !a.started {
-		a.log.Info("see `" + command.CommandPath() + " --help`")
-	}
-	return exitCode(err)
-}
-
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "odysync",
-		Short: "Export an Ody workspace, and submit lists exactly once",
-		Long: "odysync exports an Ody workspace, and submits lists exactly once.\n\n" +
-			"Every flag is also a variable, ODYSYNC_<FLAG>, and a key in the --config file.\n" +
-			"Exit codes: 0 done, 1 failed, 2 wrong settings or input, 3 the API refused,\n" +
-			"4 done but look at it, 75 stopped early (run again to resume).",
-		Example:           "  odysync export --demo\n  ODY_API_KEY=ody_live_… odysync export",
-		Version:           release(), // set no template: one would keep the linker from dropping 7 MB of unused code
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: a.start,
+	exitCode := job.ExitDone
+	root := newRoot()
+	for _, section := range sections() {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for _, c := range section.commands {
+			root.AddCommand(c.build(section.title, func(parsed *cobra.Command, settings *config.Config, args []string) {
+				exitCode = a.invoke(ctx, c, parsed, settings, args)
+			}))
+		}
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	a.CommonFlags(root.PersistentFlags())
-	root.AddCommand(slices.Concat(a.exportCommands(), a.submitCommands(), a.operateCommands(), a.sandboxCommands())...)
-	return root
+	root.SetArgs(args)
+	if parsed, err := root.ExecuteC(); err != nil {
+		return a.refuse(parsed, &config.Config{LogFormat: parsed.Flag("log-format").Value.String()}, err)
+	}
+	return exitCode
 }
 
-func (a *app) start(command *cobra.Command, _ []string) error {
-	known := flagNames(command.Root())
-	command.Flags().AddFlagSet(command.Root().PersistentFlags()) // shell completion parses no flags
-	err := a.Load(command.Flags(), known)
-	a.openLog()
-	if err != nil {
-		return err
+// invoke completes the settings from variables and the file, and runs the command.
+func (a *app) invoke(ctx context.Context, c command, parsed *cobra.Command, settings *config.Config, args []string) int {
+	known := settingNames(parsed.Root())
+	if err := settings.Load(parsed.Flags(), known); err != nil {
+		return a.refuse(parsed, settings, err)
 	}
-	for _, name := range config.StrayVariables(known) {
-		a.log.Warn("this variable is not a setting, and is ignored", "name", name)
+	in := &invocation{
+		console: newConsole(a, settings), settings: *settings, args: args,
+		isSet: parsed.Flags().Changed, transport: a.transport,
 	}
-	a.started = true
-	return nil
+	for _, notice := range config.StrayVariables(known) {
+		in.log.Warn("this variable is not a setting, and is ignored", "name", notice)
+	}
+	err := c.run(in, ctx)
+	in.logProblems(err)
+	return job.ExitCode(err)
 }
 
-func flagNames(root *cobra.Command) (names []string) {
-	for _, command := range append(root.Commands(), root) {
-		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if flag.Name != "help" && flag.Name != "version" {
-				names = append(names, flag.Name)
-			}
-		})
+// refuse explains a command line that cannot be run.
+func (a *app) refuse(parsed *cobra.Command, settings *config.Config, err error) int {
+	console := newConsole(a, settings)
+	console.logProblems(err)
+	console.log.Info("see `" + parsed.CommandPath() + " --help`")
+	return job.ExitSettings
+}
+
+// settingNames lists the flags of all commands, since one file may serve them all.
+func settingNames(root *cobra.Command) []string {
+	var names []string
+	for _, command := range root.Commands() {
+		names = append(names, flagNames(command.Flags())...)
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// flagGroup is one of config.Config's Flags methods.
-type flagGroup = func(*pflag.FlagSet)
-
-// declare gives a command groups of flags.
-func declare(command *cobra.Command, groups ...flagGroup) *cobra.Command {
-	command.Flags().SortFlags = false
-	for _, group := range groups {
-		group(command.Flags())
-	}
-	return command
-}
-
-// likeExport also lets a command take the rest of export's flags, unlisted,
-// so that one command line serves export, fetch, publish, doctor and status.
-func (a *app) likeExport(command *cobra.Command) *cobra.Command {
-	declare(&cobra.Command{}, a.exportFlags()...).Flags().VisitAll(func(flag *pflag.Flag) {
-		if command.Flags().Lookup(flag.Name) == nil {
-			flag.Hidden = true
-			command.Flags().AddFlag(flag)
-		}
-	})
-	return command
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "help" })
 }

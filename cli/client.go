@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"time"
 
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/api/sandbox"
 	"odysync/config"
+	"odysync/job"
 )
 
 // demoOrigin is never dialled: the demo's sandbox answers in memory.
@@ -21,33 +22,25 @@ var demoWorkspace = sandbox.Options{
 }
 
 // clientConfig applies the settings to one vendor. A demo ignores the real origin and key.
-func (a *app) clientConfig(origin string, secret config.Secret, demoKey string) (api.Config, error) {
+func (in *invocation) clientConfig(origin string, secret config.Secret, demoKey string) (api.Config, error) {
+	s, transport := in.settings, in.transport
 	key, err := secret.Value()
-	if a.Demo {
+	if s.Demo {
 		origin, key, err = demoOrigin, demoKey, nil
-		if a.transport == nil {
-			a.transport = sandbox.New(demoWorkspace).Transport()
+		if transport == nil {
+			transport = sandbox.New(demoWorkspace).Transport()
 		}
 	}
 	return api.Config{
 		Origin: origin, Key: key,
-		Concurrency: a.Concurrency, Reserve: a.Reserve, Timeout: a.Timeout, Retries: a.Retries,
-		UserAgent: "odysync/" + release(), Transport: a.transport, Log: a.log,
-	}, withExit(exitSettings, err)
+		Concurrency: s.Concurrency, Reserve: s.Reserve, Timeout: s.Timeout, Retries: s.Retries,
+		UserAgent: "odysync/" + release(), Transport: transport, Log: in.log,
+	}, job.WithExit(job.ExitSettings, err)
 }
 
-func (a *app) odyClient() (*ody.Client, error) {
-	settings, err := a.clientConfig(a.OdyURL, a.OdyKey, "ody_live_demo0000000000000000")
-	if err != nil {
-		return nil, err
-	}
-	return ody.New(settings), nil
-}
+func (in *invocation) odyOrigin() string { return cmp.Or(in.settings.OdyURL, ody.Origin) }
 
-// bounded applies --max-duration.
-func (a *app) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	if a.MaxDuration == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, a.MaxDuration, api.ErrOutOfTime)
+// odyConfig is for reading from Ody.
+func (in *invocation) odyConfig() (api.Config, error) {
+	return in.clientConfig(in.odyOrigin(), in.settings.OdyKey, "ody_live_demo0000000000000000")
 }

@@ -1,39 +1,59 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"odysync/api/ody"
+	"odysync/job"
 	"odysync/job/doctor"
 )
 
-func (a *app) doctor(command *cobra.Command, _ []string) error {
-	checkup := doctor.Checkup{
-		Streams: a.Streams, Search: a.Search, State: a.State, SameWorkspace: a.SameWorkspace,
-		Tell: func(verdict doctor.Verdict, subject, finding string) {
-			_, _ = fmt.Fprintf(a.stdout, "%-4s  %-13s  %s\n", verdict, subject, a.clean(finding)) // the exit code tells as much
-		},
-	}
-	_, _ = fmt.Fprintln(a.stdout, versionLine())
+// doctorRetries keeps a check-up short when Ody is down.
+const doctorRetries = 2
 
-	// What is wrong with one setting does not keep the rest from being checked.
-	a.Retries = min(a.Retries, 2)
-	client, keyErr := a.odyClient()
-	if checkup.Client = client; keyErr != nil {
-		checkup.Tell(doctor.Fail, "key", keyErr.Error())
+func doctorCommand() command {
+	return command{
+		use:      "doctor",
+		short:    "Check the key, Ody's replies, the state and the destinations; changes nothing",
+		example:  "  odysync doctor --to sqlite:ody.db",
+		flags:    []flagGroup{publishFlags, streamFlags},
+		unlisted: exportFlags,
+		run:      (*invocation).doctor,
 	}
-	target, targetErr := a.publisher()
-	if targetErr == nil {
-		checkup.Sinks, checkup.Publishing = target.sinks, target.options
-	} else {
-		checkup.Tell(doctor.Fail, "destination", targetErr.Error())
+}
+
+// doctor goes on after a wrong setting, so that one run shows all that is wrong.
+func (in *invocation) doctor(ctx context.Context) error {
+	s := in.settings
+	checkup := doctor.Checkup{Streams: s.Streams, Search: s.Search, State: s.State, SameWorkspace: s.SameWorkspace, Tell: in.printFinding}
+	if !s.Quiet {
+		_, _ = fmt.Fprintln(in.stdout, versionLine())
 	}
-	monitorErr := a.monitors().Check()
-	if monitorErr != nil {
-		checkup.Tell(doctor.Fail, "monitoring", strings.Join(a.problems(monitorErr), "; "))
+
+	var wrongSettings error
+	accepted := func(subject string, err error) bool {
+		if err != nil {
+			in.printFinding(doctor.Fail, subject, strings.Join(in.problemLines(err), "; "))
+			wrongSettings = errors.Join(wrongSettings, err)
+		}
+		return err == nil
 	}
-	return errors.Join(withExit(exitSettings, errors.Join(keyErr, targetErr, monitorErr)), checkup.Run(command.Context()))
+	if clientConfig, err := in.odyConfig(); accepted("key", err) {
+		clientConfig.Retries = min(clientConfig.Retries, doctorRetries)
+		checkup.Client = ody.New(clientConfig)
+	}
+	if publish, err := in.publishJob(); accepted("destination", err) {
+		checkup.Sinks, checkup.Publishing = publish.Sinks, publish.Options
+	}
+	accepted("monitoring", in.runner().Monitors.Check())
+	return errors.Join(job.WithExit(job.ExitSettings, wrongSettings), checkup.Run(ctx))
+}
+
+func (in *invocation) printFinding(verdict doctor.Verdict, subject, finding string) {
+	if verdict != doctor.OK || !in.settings.Quiet {
+		_, _ = fmt.Fprintf(in.stdout, "%-4s  %-13s  %s\n", verdict, subject, in.clean(finding)) // if nobody reads it, the exit code still tells
+	}
 }

@@ -5,45 +5,29 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
-// A secret shorter than this would blank out ordinary words.
-const shortestSecret = 4
+// levelNotice is for what a person should read, though nothing went wrong.
+const levelNotice = slog.LevelInfo + 2
 
-var urlPassword = regexp.MustCompile(`(://[^:/@\s]*:)[^\s"]*@`)
-
-// clean makes text fit for any output: one line, with no secret and no control character.
-func (a *app) clean(text string) string {
-	for _, secret := range a.Hidden() {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
+// newLog returns a log that writes whole lines to out, as "text" or as "json".
+func newLog(out lineWriter, format string, level slog.Level, timed bool) *slog.Logger {
+	if format == "json" {
+		return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: readable}))
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, urlPassword.ReplaceAllString(text, "$1[hidden]@"))
+	return slog.New(&textHandler{out: out, level: level, timed: timed})
 }
 
-func (a *app) openLog() {
-	a.display = newDisplay(a.stderr, a.LogFormat == "text")
-	out := lineWriter(func(line string) { a.display.println(a.clean(line)) })
-	a.log = slog.New(&textHandler{out: out, timed: !a.display.live})
-	if a.LogFormat == "json" {
-		a.log = slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{ReplaceAttr: readableDurations}))
-	}
-}
-
-func readableDurations(_ []string, attr slog.Attr) slog.Attr {
+// readable spells out what slog would write as a number.
+func readable(_ []string, attr slog.Attr) slog.Attr {
 	if attr.Value.Kind() == slog.KindDuration {
 		attr.Value = slog.StringValue(attr.Value.String())
+	}
+	if attr.Key == slog.LevelKey && attr.Value.Any() == levelNotice {
+		attr.Value = slog.StringValue("NOTICE")
 	}
 	return attr
 }
@@ -56,24 +40,28 @@ func (w lineWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
+var levelPrefixes = map[slog.Level]string{levelNotice: "notice: ", slog.LevelWarn: "warning: ", slog.LevelError: "error: "}
+
 // textHandler writes sentences for people, where slog's own would quote and escape them.
 type textHandler struct {
 	out   io.Writer
+	level slog.Level
 	timed bool
 	attrs []slog.Attr
 }
 
 func (h *textHandler) Enabled(_ context.Context, level slog.Level) bool {
-	return level >= slog.LevelInfo
+	return level >= h.level
 }
+
 func (h *textHandler) WithGroup(string) slog.Handler { return h }
 
 func (h *textHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return &textHandler{out: h.out, timed: h.timed, attrs: slices.Concat(h.attrs, attrs)}
+	return &textHandler{out: h.out, level: h.level, timed: h.timed, attrs: slices.Concat(h.attrs, attrs)}
 }
 
 func (h *textHandler) Handle(_ context.Context, record slog.Record) error {
-	line := map[slog.Level]string{slog.LevelWarn: "warning: ", slog.LevelError: "error: "}[record.Level] + record.Message
+	line := levelPrefixes[record.Level] + record.Message
 	if h.timed {
 		line = record.Time.UTC().Format(time.RFC3339) + " " + line
 	}

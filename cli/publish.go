@@ -1,68 +1,43 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 
+	"odysync/job"
 	"odysync/sink"
 	"odysync/sink/destination"
 )
 
-// publisher is the destinations and rules that the settings name.
-type publisher struct {
-	sinks   []sink.Sink
-	options sink.Options
-}
-
-// publisher checks the settings and does no I/O.
-func (a *app) publisher() (*publisher, error) {
-	sinks, err := a.sinks()
+// publishJob checks the settings of a publish. It writes nothing.
+func (in *invocation) publishJob() (*job.Publish, error) {
+	s := in.settings
+	sinks, err := in.sinks()
 	if err != nil {
 		return nil, err
 	}
-	p := &publisher{sinks: sinks, options: sink.Options{TakeOver: a.TakeOver, Drop: a.Drop, Hash: a.Hash, AllowUnredacted: a.AllowUnredacted, Log: a.log}}
-	if len(a.Hash) > 0 {
-		key, err := a.HashKey.Value()
+	options := sink.Options{TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted, Log: in.log}
+	if len(s.Hash) > 0 {
+		key, err := s.HashKey.Value()
 		if err != nil {
 			return nil, fmt.Errorf("--hash needs a key: %w", err)
 		}
-		p.options.HashKey = []byte(key)
+		options.HashKey = []byte(key)
 	}
-	return p, p.options.CheckRules()
+	if err := options.CheckRules(); err != nil {
+		return nil, err
+	}
+	return &job.Publish{Sinks: sinks, Options: options}, nil
 }
 
-func (a *app) sinks() (sinks []sink.Sink, err error) {
-	destinations, err := destination.ParseAll(a.To)
+func (in *invocation) sinks() ([]sink.Sink, error) {
+	s := in.settings
+	destinations, err := destination.ParseAll(s.To)
+	if err != nil {
+		return nil, err
+	}
+	var sinks []sink.Sink
 	for _, d := range destinations {
-		sinks = append(sinks, d.Open(destination.Options{Schema: a.Schema, Compress: a.Compress, Changes: a.Changes, Keep: a.Keep}))
+		sinks = append(sinks, d.Open(destination.Options{Schema: s.Schema, Compress: s.Compress, Changes: s.Changes, Keep: s.Keep}))
 	}
-	return sinks, err
-}
-
-func (p *publisher) publish(ctx context.Context, e *export) error {
-	p.options.Run = e.id
-	results, err := sink.Publish(ctx, e.state, p.sinks, p.options)
-	for _, result := range results {
-		e.published = append(e.published, publishSummary(result))
-	}
-	return err
-}
-
-// notesShown keeps the summary short when hundreds of fields appear at once.
-const notesShown = 40
-
-type publishSummary sink.Result
-
-func (p publishSummary) lines() []string {
-	if p.Manifest == nil {
-		return []string{"Not published to " + p.Destination}
-	}
-	lines := []string{"Published to " + p.Destination}
-	for i, note := range p.Notes {
-		if i == notesShown {
-			return append(lines, fmt.Sprintf("  and %d more; the manifest lists every column", len(p.Notes)-i))
-		}
-		lines = append(lines, "  "+note)
-	}
-	return lines
+	return sinks, nil
 }

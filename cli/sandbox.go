@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"odysync/api/sandbox"
 	"odysync/config"
+	"odysync/job"
 )
 
 // sandboxVariants are the other ways that the vendors may behave, by their names in --play.
@@ -45,19 +45,19 @@ type sandboxSettings struct {
 	play           []string
 }
 
-func (a *app) sandboxCommands() []*cobra.Command {
+func sandboxCommand() command {
 	var settings sandboxSettings
-	return []*cobra.Command{declare(&cobra.Command{
-		Use:   "sandbox",
-		Short: "Serve a stand-in for Ody and Toden on this machine",
-		Long: "Serves a stand-in for Ody and Toden on loopback until a signal, and prints its URL.\n" +
+	return command{
+		use:   "sandbox",
+		short: "Serve a stand-in for Ody and Toden on this machine",
+		long: "Serves a stand-in for Ody and Toden on loopback until a signal, and prints its URL.\n" +
 			"It takes any well-formed key, such as ody_test_x or sk_test_x, and sends nothing to anyone.\n\n" +
 			"For --play:\n  " + strings.Join(sandboxVariantNames(), "\n  "),
-		Example: "  odysync sandbox --contacts 50000 --latency 50ms --faults 5\n" +
+		example: "  odysync sandbox --contacts 50000 --latency 50ms --faults 5\n" +
 			"  ODY_API_KEY=ody_test_x odysync export --ody-url http://127.0.0.1:8700",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.serveSandbox(command.Context(), settings) },
-	}, settings.flags)}
+		flags: []flagGroup{{"The sandbox", func(_ *config.Config, f *pflag.FlagSet) { settings.flags(f) }}},
+		run:   func(in *invocation, ctx context.Context) error { return in.serveSandbox(ctx, settings) },
+	}
 }
 
 func sandboxVariantNames() []string { return slices.Sorted(maps.Keys(sandboxVariants)) }
@@ -104,20 +104,20 @@ func (s sandboxSettings) open() (*sandbox.Server, net.Listener, error) {
 }
 
 // serveSandbox counts a signal as its proper end: there is nothing to resume.
-func (a *app) serveSandbox(ctx context.Context, settings sandboxSettings) error {
+func (in *invocation) serveSandbox(ctx context.Context, settings sandboxSettings) error {
 	vendors, listener, err := settings.open()
 	if err != nil {
-		return withExit(exitSettings, err)
+		return job.WithExit(job.ExitSettings, err)
 	}
 	server := &http.Server{Handler: vendors, ReadHeaderTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if _, err := fmt.Fprintf(a.stdout, "http://%s\n", listener.Addr()); err != nil {
+	if _, err := fmt.Fprintf(in.stdout, "http://%s\n", listener.Addr()); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
-	a.log.Info("the sandbox stopped", "requests", vendors.Requests(), "throttled", vendors.Throttled(),
+	in.log.Info("the sandbox stopped", "requests", vendors.Requests(), "throttled", vendors.Throttled(),
 		"deliveries", len(vendors.Deliveries()), "charges", len(vendors.Charges()))
 	return nil
 }

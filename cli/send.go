@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"odysync/api/ody"
+	"odysync/config"
+	"odysync/job"
 	"odysync/submit"
 	"odysync/submit/rows"
 )
@@ -15,29 +17,32 @@ import (
 //go:embed examples/texts.csv
 var exampleTexts []byte
 
-func (a *app) sendCommand() *cobra.Command {
-	return a.submitCommand(&cobra.Command{
-		Use:   "send FILE",
-		Short: "Send a list of text messages, each exactly once",
-		Long: "Sends a list of text messages through Ody, each exactly once. It is always safe to run again.\n\n" +
+func sendCommand() command {
+	return command{
+		use:   "send FILE",
+		short: "Send a list of text messages, each exactly once",
+		long: "Sends a list of text messages through Ody, each exactly once. It is always safe to run again.\n\n" +
 			"FILE is CSV, TSV, XLSX or JSONL, with the columns to, body and, unless --batch is given, key.",
-		Example: "  odysync send --demo\n  odysync send customers.csv --batch new-number --region US --dry-run\n" +
+		example: "  odysync send --demo\n  odysync send customers.csv --batch new-number --region US --dry-run\n" +
 			"  odysync send customers.csv --batch new-number --region US --report sent.csv",
-	}, a.SendFlags, a.send)
+		args:  cobra.MaximumNArgs(1),
+		flags: submitFlags(flagGroup{"Texts", (*config.Config).SendFlags}),
+		run:   (*invocation).send,
+	}
 }
 
-func (a *app) send(ctx context.Context, path string) error {
-	region, err := rows.Region(a.Region)
+func (in *invocation) send(ctx context.Context) error {
+	region, err := rows.Region(in.settings.Region)
 	if err != nil {
-		return withExit(exitSettings, fmt.Errorf("--region: %w", err))
+		return job.WithExit(job.ExitSettings, fmt.Errorf("--region: %w", err))
 	}
-	settings, err := a.clientConfig(a.OdyURL, a.OdyKey, "ody_test_demo0000000000000000")
-	if err != nil && !a.DryRun {
+	settings, err := in.clientConfig(in.odyOrigin(), in.settings.OdyKey, "ody_test_demo0000000000000000")
+	if err != nil && !in.settings.DryRun {
 		return err
 	}
 	client := ody.New(settings)
-	return a.submit(ctx, &submission{
-		command: "send", thing: "text", path: path, client: client.Client, kind: submit.Texts(client, region),
+	return in.submit(ctx, &submission{
+		command: "send", thing: "text", client: client.Client, kind: submit.Texts(client, region),
 		exampleName: "texts.csv", example: exampleTexts,
 	})
 }

@@ -9,22 +9,23 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"odysync/checkpoint"
+	"odysync/job"
 )
 
-func (a *app) printStatus(s *status) error {
+func (c *console) printStatus(s *job.Status) error {
 	var text strings.Builder
 	lastGood := "never"
 	if run := s.LastGoodExport; run != nil {
 		lastGood = fmt.Sprintf("%s (run %s)", ago(*run.EndedAt), run.ID)
 	}
-	a.printTable(&text, [][]any{{"State:", s.State}, {"Last good export:", lastGood}})
-	for _, rows := range [][][]any{s.runRows(), s.streamRows(), s.resumeRows(), s.destinationRows(), s.ledgerRows()} {
+	c.printTable(&text, [][]any{{"State:", s.State}, {"Last good export:", lastGood}})
+	for _, rows := range [][][]any{runRows(s), streamRows(s), resumeRows(s), destinationRows(s), ledgerRows(s)} {
 		if len(rows) > 1 {
 			text.WriteString("\n")
-			a.printTable(&text, rows)
+			c.printTable(&text, rows)
 		}
 	}
-	_, err := io.WriteString(a.stdout, text.String())
+	_, err := io.WriteString(c.stdout, text.String())
 	return err
 }
 
@@ -35,7 +36,7 @@ func ago(at time.Time) string {
 	return humanize.Time(at)
 }
 
-func (s *status) runRows() [][]any {
+func runRows(s *job.Status) [][]any {
 	rows, later := [][]any{{"RUN", "COMMAND", "STARTED", "TOOK", "OUTCOME"}}, map[string]bool{}
 	for _, run := range s.Runs {
 		took, outcome := "-", "running, or killed"
@@ -51,16 +52,15 @@ func (s *status) runRows() [][]any {
 	return rows
 }
 
-func (s *status) streamRows() [][]any {
+func streamRows(s *job.Status) [][]any {
 	rows := [][]any{{"STREAM", "RECORDS", "READ", "HOLES", "COVERAGE"}}
 	for _, stream := range s.Streams {
-		coverage := strings.TrimSuffix(string(stream.Coverage)+": "+stream.Reason, ": ")
-		rows = append(rows, []any{stream.Name, stream.Records, ago(stream.AsOf), len(stream.Holes), coverage})
+		rows = append(rows, []any{stream.Name, stream.Records, ago(stream.AsOf), len(stream.Holes), describeCoverage(stream.Stream)})
 	}
 	return rows
 }
 
-func (s *status) resumeRows() [][]any {
+func resumeRows(s *job.Status) [][]any {
 	rows := [][]any{{"UNFINISHED", "BEGAN", "RESUMES"}}
 	for _, stream := range s.Streams {
 		if at := stream.Resume; at != nil {
@@ -70,7 +70,7 @@ func (s *status) resumeRows() [][]any {
 	return rows
 }
 
-func (s *status) destinationRows() [][]any {
+func destinationRows(s *job.Status) [][]any {
 	rows := [][]any{{"DESTINATION", "PUBLISHED", "BEHIND THE STATE BY"}}
 	for _, d := range s.Destinations {
 		behind := "nothing"
@@ -82,7 +82,7 @@ func (s *status) destinationRows() [][]any {
 	return rows
 }
 
-func (s *status) ledgerRows() [][]any {
+func ledgerRows(s *job.Status) [][]any {
 	rows := [][]any{{"LEDGER", "BATCH", "ROWS", "OUTCOME"}}
 	for _, count := range s.Ledger {
 		ledger := fmt.Sprintf("%s (%s)", count.Origin, count.Mode)

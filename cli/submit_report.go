@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"odysync/checkpoint/ledger"
+	"odysync/job"
 	csvsink "odysync/sink/folder/csv"
 	"odysync/submit"
 )
@@ -22,17 +23,17 @@ import (
 // mostRowsNamed keeps a screen readable; the report has every row.
 const mostRowsNamed = 20
 
-func (a *app) showPlan(s *submission, tally submit.Tally) {
-	state, err := filepath.Abs(a.State)
+func (in *invocation) showPlan(s *submission, tally submit.Tally) {
+	state, err := filepath.Abs(in.settings.State)
 	if err != nil {
-		state = a.State
+		state = in.settings.State
 	}
 	if s.First {
 		state += " (new ledger: it knows of nothing submitted before)"
 	}
 	key := s.Ledger.Mode + " key"
 	switch {
-	case a.Demo:
+	case in.settings.Demo:
 		key = "the demo's sandbox: nothing leaves this machine"
 	case s.client.Key == "":
 		key = "no key, so planned as live"
@@ -57,21 +58,21 @@ func (a *app) showPlan(s *submission, tally submit.Tally) {
 	case estimate > 0:
 		work += fmt.Sprintf(", in about %s", max(estimate.Round(time.Second), time.Second))
 	}
-	a.log.Info(fmt.Sprintf("File:    %s (%s)", s.path, submit.Count(tally.Rows, "row")))
+	in.log.Info(fmt.Sprintf("File:    %s (%s)", s.path, submit.Count(tally.Rows, "row")))
 	if len(s.Ignored) > 0 {
-		a.log.Info(fmt.Sprintf("Ignored: %.200s", strings.Join(s.Ignored, ", ")))
+		in.log.Info(fmt.Sprintf("Ignored: %.200s", strings.Join(s.Ignored, ", ")))
 	}
-	a.log.Info("State:   " + state)
-	a.log.Info(fmt.Sprintf("API:     %s (%s)", s.Ledger.Origin, key))
-	a.log.Info("Plan:    " + counts)
-	a.log.Info("Submit:  " + work)
+	in.log.Info("State:   " + state)
+	in.log.Info(fmt.Sprintf("API:     %s (%s)", s.Ledger.Origin, key))
+	in.log.Info("Plan:    " + counts)
+	in.log.Info("Submit:  " + work)
 	if tally.Awaited > 0 {
-		a.log.Info("Collect: " + submit.Count(tally.Awaited, "result") + " from earlier runs")
+		in.log.Info("Collect: " + submit.Count(tally.Awaited, "result") + " from earlier runs")
 	}
 }
 
 // sumUp prints how the file's rows stand, and names those that a person must look at.
-func (a *app) sumUp(ctx context.Context, s *submission) error {
+func (in *invocation) sumUp(ctx context.Context, s *submission) error {
 	tally, err := s.Tally(ctx)
 	if err != nil {
 		return err
@@ -88,17 +89,17 @@ func (a *app) sumUp(ctx context.Context, s *submission) error {
 			table = append(table, []any{outcome, tally.Outcomes[outcome]})
 		}
 	}
-	a.printTable(a.stdout, table)
+	in.printTable(in.stdout, table)
 	stats := s.client.Stats()
-	_, _ = fmt.Fprintf(a.stdout, "\nThis run made %s (%d retried).\n", submit.Count(int(stats.Requests), "request"), stats.Retries) // the ledger has it all
+	_, _ = fmt.Fprintf(in.stdout, "\nThis run made %s (%d retried).\n", submit.Count(int(stats.Requests), "request"), stats.Retries) // the ledger has it all
 	if tally.Awaited > 0 {
-		a.log.Info("run the same command again, or with --wait, to collect the results still to come")
+		in.log.Info("run the same command again, or with --wait, to collect the results still to come")
 	}
-	return a.nameRows(ctx, s, ledger.NeedAPerson, tally.Outcomes["rejected"]+tally.Outcomes["unknown"]+tally.Outcomes["conflict"]+tally.Outcomes["held"])
+	return in.nameRows(ctx, s, ledger.NeedAPerson, tally.Outcomes["rejected"]+tally.Outcomes["unknown"]+tally.Outcomes["conflict"]+tally.Outcomes["held"])
 }
 
 // nameRows logs the first of count rows that need a person, and asks for one.
-func (a *app) nameRows(ctx context.Context, s *submission, chosen ledger.Selection, count int) error {
+func (in *invocation) nameRows(ctx context.Context, s *submission, chosen ledger.Selection, count int) error {
 	if count == 0 {
 		return nil
 	}
@@ -107,30 +108,30 @@ func (a *app) nameRows(ctx context.Context, s *submission, chosen ledger.Selecti
 		if err != nil {
 			return err
 		}
-		a.log.Warn(fmt.Sprintf("row %d: %s: %s", row.Row, submit.Outcome(row.Verdict, row.Outcome), row.Detail))
+		in.log.Warn(fmt.Sprintf("row %d: %s: %s", row.Row, submit.Outcome(row.Verdict, row.Outcome), row.Detail))
 		if named++; named == mostRowsNamed && count > named {
-			return withExit(exitAttention, fmt.Errorf("look at %d rows: the first %d are named above, and --report lists all", count, named))
+			return job.WithExit(job.ExitAttention, fmt.Errorf("look at %d rows: the first %d are named above, and --report lists all", count, named))
 		}
 	}
-	return withExit(exitAttention, fmt.Errorf("look at the %s named above", submit.Count(count, "row")))
+	return job.WithExit(job.ExitAttention, fmt.Errorf("look at the %s named above", submit.Count(count, "row")))
 }
 
 // openReport finds out before the first request whether the report can be written. It is nil without --report.
-func (a *app) openReport(s *submission) (*os.File, error) {
-	if a.Report == "" {
+func (in *invocation) openReport(s *submission) (*os.File, error) {
+	if in.settings.Report == "" {
 		return nil, nil
 	}
-	if report, err := os.Stat(a.Report); err == nil {
-		for _, path := range []string{s.path, a.State, a.State + "-wal", a.State + "-shm"} {
+	if report, err := os.Stat(in.settings.Report); err == nil {
+		for _, path := range []string{s.path, in.settings.State, in.settings.State + "-wal", in.settings.State + "-shm"} {
 			if other, err := os.Stat(path); err == nil && os.SameFile(report, other) {
-				return nil, withExit(exitSettings, fmt.Errorf("--report would overwrite %s: name another file", path))
+				return nil, job.WithExit(job.ExitSettings, fmt.Errorf("--report would overwrite %s: name another file", path))
 			}
 		}
 	}
 	// An earlier report goes at once: after a kill it would pass for this run's.
-	file, err := os.OpenFile(a.Report, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(in.settings.Report, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return nil, withExit(exitSettings, fmt.Errorf("--report: %w: name a file that can be written", err))
+		return nil, job.WithExit(job.ExitSettings, fmt.Errorf("--report: %w: name a file that can be written", err))
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		_ = file.Chmod(0o600) // refused only if the file is someone else's to decide on
@@ -138,17 +139,17 @@ func (a *app) openReport(s *submission) (*os.File, error) {
 	return file, nil
 }
 
-func (a *app) writeReport(ctx context.Context, s *submission, file *os.File) error {
+func (in *invocation) writeReport(ctx context.Context, s *submission, file *os.File) error {
 	if file == nil {
 		return nil
 	}
-	if err := errors.Join(a.reportRows(ctx, s, file), file.Close()); err != nil {
+	if err := errors.Join(in.reportRows(ctx, s, file), file.Close()); err != nil {
 		return fmt.Errorf("--report: %w: the ledger is whole, so run again for the report", err)
 	}
 	return nil
 }
 
-func (a *app) reportRows(ctx context.Context, s *submission, out io.Writer) error {
+func (in *invocation) reportRows(ctx context.Context, s *submission, out io.Writer) error {
 	report := csv.NewWriter(out)
 	if err := report.Write(slices.Concat([]string{"row", "outcome"}, s.kind.Headings(), []string{"vendor_id", "request_id", "detail"})); err != nil {
 		return err

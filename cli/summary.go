@@ -5,51 +5,79 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
+
+	"odysync/checkpoint"
+	"odysync/job"
+	"odysync/sink"
 )
 
-// maxSummaryFile is as much as Kubernetes keeps of a termination message.
-const maxSummaryFile = 4096
+const (
+	// maxSummaryFile is as much as Kubernetes keeps of a termination message.
+	maxSummaryFile = 4096
+	// notesShown keeps the summary short when hundreds of fields appear at once.
+	notesShown = 40
+)
 
-// printSummary writes the closing table, also to --summary-file, where the errors come first.
-func (a *app) printSummary(e *export, outcome error) {
-	var summary strings.Builder
-	if e.streams != nil {
-		rows := [][]any{{"STREAM", "RECORDS", "ADDED", "CHANGED", "DELETED", "COVERAGE"}}
-		for _, s := range e.streams {
-			coverage := strings.TrimSuffix(string(s.Coverage)+": "+s.Reason, ": ")
-			rows = append(rows, []any{s.Name, s.Records, s.Added, s.Changed, s.Deleted, coverage})
-		}
-		a.printTable(&summary, rows)
-		summary.WriteString("\n")
-		for _, p := range e.published {
-			for _, line := range p.lines() {
-				summary.WriteString(a.clean(line) + "\n")
-			}
-		}
-		fmt.Fprintf(&summary, "Run %s took %s and %d requests (%d retries); exit %d.\n",
-			e.id, time.Since(e.started).Round(10*time.Millisecond), e.requests.Requests, e.requests.Retries, exitCode(outcome))
+// printSummary writes the closing table, also to --summary-file, where the problems come first.
+func (in *invocation) printSummary(summary job.Summary) {
+	text := in.summaryText(summary)
+	if !in.settings.Quiet || summary.Err != nil {
+		_, _ = io.WriteString(in.stdout, text) // the work is done whether or not anyone reads this
 	}
-	_, _ = io.WriteString(a.stdout, summary.String()) // the work is done whether or not anyone reads this
-
-	if a.SummaryFile != "" {
-		text := strings.Join(append(a.problems(outcome), summary.String()), "\n")
-		if err := os.WriteFile(a.SummaryFile, []byte(strings.ToValidUTF8(text[:min(len(text), maxSummaryFile)], "")), 0o600); err != nil {
-			a.log.Warn("could not write --summary-file", "cause", err)
-		}
+	if in.settings.SummaryFile == "" {
+		return
+	}
+	text = strings.Join(append(in.problemLines(summary.Err), text), "\n")
+	text = strings.ToValidUTF8(text[:min(len(text), maxSummaryFile)], "")
+	if err := os.WriteFile(in.settings.SummaryFile, []byte(text), 0o600); err != nil {
+		in.log.Warn("could not write --summary-file", "cause", err)
 	}
 }
 
-// printTable aligns rows in columns.
-func (a *app) printTable(out io.Writer, rows [][]any) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = a.clean(fmt.Sprint(cell))
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
+func (c *console) problemLines(err error) []string {
+	var lines []string
+	for _, problem := range job.Problems(err) {
+		lines = append(lines, c.clean(problem.Text))
 	}
-	_ = table.Flush()
+	return lines
+}
+
+func (in *invocation) summaryText(summary job.Summary) string {
+	if summary.Streams == nil {
+		return ""
+	}
+	var text strings.Builder
+	rows := [][]any{{"STREAM", "RECORDS", "ADDED", "CHANGED", "DELETED", "COVERAGE"}}
+	for _, s := range summary.Streams {
+		rows = append(rows, []any{s.Name, s.Records, s.Added, s.Changed, s.Deleted, describeCoverage(s.Stream)})
+	}
+	in.printTable(&text, rows)
+	text.WriteString("\n")
+	for _, result := range summary.Published {
+		for _, line := range describePublish(result) {
+			text.WriteString(in.clean(line) + "\n")
+		}
+	}
+	fmt.Fprintf(&text, "Run %s took %s and %d requests (%d retries); exit %d.\n", summary.RunID,
+		time.Since(summary.Started).Round(10*time.Millisecond), summary.Requests.Requests, summary.Requests.Retries, job.ExitCode(summary.Err))
+	return text.String()
+}
+
+func describeCoverage(stream checkpoint.Stream) string {
+	return strings.TrimSuffix(string(stream.Coverage)+": "+stream.Reason, ": ")
+}
+
+func describePublish(result sink.Result) []string {
+	if result.Manifest == nil {
+		return []string{"Not published to " + result.Destination}
+	}
+	lines := []string{"Published to " + result.Destination}
+	for i, note := range result.Notes {
+		if i == notesShown {
+			return append(lines, fmt.Sprintf("  and %d more; the manifest lists every column", len(result.Notes)-i))
+		}
+		lines = append(lines, "  "+note)
+	}
+	return lines
 }

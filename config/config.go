@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"odysync/api/ody"
 	"odysync/record"
 )
 
@@ -24,7 +23,7 @@ import (
 type Config struct {
 	File, State, LogFormat string
 	OdyURL, TodenURL       string
-	Demo                   bool
+	Demo, Quiet            bool
 
 	Concurrency, Reserve, Retries  int
 	Timeout, MaxDuration, LockWait time.Duration
@@ -48,9 +47,10 @@ type Config struct {
 func (c *Config) CommonFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.File, "config", "", "YAML `FILE` of settings, named as these flags")
 	f.StringVar(&c.State, "state", "odysync.db", "the state `FILE`")
-	f.StringVar(&c.OdyURL, "ody-url", ody.Origin, "Ody's origin (`URL`); plain http only to loopback")
-	f.StringVar(&c.TodenURL, "toden-url", "", "Toden's origin (`URL`) (default: Toden's own, for a live or a test key)")
+	f.StringVar(&c.OdyURL, "ody-url", "", "where Ody's API is, as a `URL` with no path (default: Ody's own)")
+	f.StringVar(&c.TodenURL, "toden-url", "", "where Toden's API is, as a `URL` with no path (default: Toden's own)")
 	f.BoolVar(&c.Demo, "demo", false, "use a built-in sandbox, with state and output under demo/")
+	f.BoolVar(&c.Quiet, "quiet", false, "print nothing unless a person should look; for cron")
 	f.Var(OneOf(&c.LogFormat, "text", "text", "json"), "log-format", "how logs are written")
 }
 
@@ -103,15 +103,15 @@ func (c *Config) validate() (err error) {
 	if c.OdyURL, err = origin("ody-url", c.OdyURL); err != nil {
 		return err
 	}
-	if c.TodenURL != "" {
-		if c.TodenURL, err = origin("toden-url", c.TodenURL); err != nil {
-			return err
-		}
+	if c.TodenURL, err = origin("toden-url", c.TodenURL); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(c.Search, func(term string) bool { return strings.TrimSpace(term) == "" }) {
 		return errors.New("--search has an empty term: remove it")
 	}
-	c.Streams, err = streams(c.Streams)
+	if c.Streams != nil { // or else the command has no --streams
+		c.Streams, err = streams(c.Streams)
+	}
 	return err
 }
 
@@ -135,10 +135,13 @@ func streams(asked []string) ([]string, error) {
 
 // origin gives one spelling to a URL that may be trusted with a key.
 func origin(flag, text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" ||
 		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return "", fmt.Errorf("--%s must be an origin and nothing more, such as %s", flag, ody.Origin)
+		return "", fmt.Errorf("--%s must be an origin and nothing more, such as https://api.example.com", flag)
 	}
 	if u.Scheme == "http" && !IsLoopback(u.Hostname()) {
 		return "", fmt.Errorf("--%s: plain http would expose the key on its way to %s: use https", flag, u.Host)
