@@ -47,7 +47,7 @@ func (in *invocation) listen(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, state.Close()) }()
 
 	server := &http.Server{
-		Handler:     submit.Webhooks(state, secret, in.log),
+		Handler:     submit.Webhooks(state.Ledger(), secret, in.log),
 		ReadTimeout: webhookTime, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(in.log.Handler(), slog.LevelWarn),
 	}

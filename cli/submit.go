@@ -86,7 +86,7 @@ func (in *invocation) dryRun(ctx context.Context, s *submission) error {
 // withPlan checks the file, shows the plan, and hands it to work.
 func (in *invocation) withPlan(ctx context.Context, s *submission, state *checkpoint.State, work func(context.Context, *submission, submit.Tally) error) (err error) {
 	hide := in.display.show(s.client, in.log)
-	s.Plan, err = submit.NewPlan(ctx, state, s.kind, s.path, submit.Options{
+	s.Plan, err = submit.NewPlan(ctx, state.Ledger(), s.kind, s.path, submit.Options{
 		Batch: strings.TrimSpace(s.batch), Limit: in.settings.Limit, Unknown: ledger.Verdict(in.settings.Unknown),
 		AllowRepeats: in.settings.AllowRepeats, SameWorkspace: in.settings.SameWorkspace, Wait: s.wait,
 		Log: in.log, Progress: in.display.report,

@@ -83,7 +83,7 @@ func (a *attempts) before() error {
 		a.intent.FirstAt, a.intent.Resends, a.intent.Account = a.intent.LastAt, a.resends, a.terms.client.Account()
 	}
 	a.connected.Store(false)
-	return a.journal.sync(a.intent)
+	return a.journal.Commit(a.intent)
 }
 
 // after takes the intent back if this attempt cannot have had an effect. That
@@ -97,7 +97,7 @@ func (a *attempts) after(status int, _ error) {
 }
 
 func (a *attempts) accept(answer receipt) {
-	a.noteFailure(nil)
+	a.outage.Success()
 	a.entry.RequestID, a.entry.Detail = answer.requestID, ""
 	if answer.replayed && a.firstUse {
 		a.entry.Doubt = ledger.KeyTaken
@@ -121,10 +121,10 @@ func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 	case refusesAll(failure):
 		a.stop(err)
 	case a.entry.Outcome == ledger.Unknown:
-		a.noteFailure(nil)
+		a.outage.Success()
 		a.entry.Doubt = cmp.Or(a.entry.Doubt, ledger.RetryRefused)
 	default:
-		a.noteFailure(nil)
+		a.outage.Success()
 		a.entry.Outcome = ledger.Rejected
 		return true
 	}

@@ -2,11 +2,12 @@ package submit
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"odysync/api"
 	"odysync/api/toden"
@@ -74,7 +75,7 @@ func (c *checks) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 	person := []string{check.UserData.FirstName, check.UserData.LastName, check.UserData.DateOfBirth}
 
 	check.Metadata["requestId"] = key
-	body, err := json.Marshal(check)
+	body, err := encode(check)
 	return ledger.Candidate{
 		Row: row.Number, Key: key, Body: body,
 		Subject: fingerprint(identify(rows.Fold(check.ExternalUserID))...), // with one number, U-7 and u7 are one person

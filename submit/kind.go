@@ -14,6 +14,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"odysync/api"
 	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
@@ -35,6 +38,8 @@ type Kind interface {
 	prepare(row rows.Row, batch string) (ledger.Candidate, error)
 	// submit sends the row's body under r's hooks, until it succeeds or is given up.
 	submit(ctx context.Context, row ledger.PlannedRow, r api.Request) (receipt, error)
+	// collect asks for the results of the plan's submissions, if this kind has any.
+	collect(ctx context.Context, p *Plan) error
 }
 
 // terms are the rules in which the kinds differ.
@@ -79,6 +84,12 @@ func fingerprint(values ...string) []byte {
 	sum := sha256.Sum256(text)
 	return sum[:16:16]
 }
+
+// encode writes a request's body. Its bytes must not change from release to
+// release: a vendor may refuse a key that comes again with another body.
+func encode(request any) ([]byte, error) { return json.Marshal(request, bodyOptions) }
+
+var bodyOptions = json.JoinOptions(json.Deterministic(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 
 func derivedKey(values ...string) string {
 	return "odysync-" + hex.EncodeToString(fingerprint(values...))

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"time"
 
-	"odysync/checkpoint"
 	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
 )
@@ -35,16 +34,16 @@ type Plan struct {
 	Ignored []string // the headings of columns that are not read
 	First   bool     // nothing has been submitted under this ledger
 
-	state *checkpoint.State
+	store *ledger.Store
 	rows  *ledger.Plan
 	terms terms
 }
 
 // NewPlan checks the whole file and compares it with the ledger, which it leaves as it is.
-func NewPlan(ctx context.Context, state *checkpoint.State, kind Kind, path string, options Options) (*Plan, error) {
-	p := &Plan{Options: options, Kind: kind, Ledger: kind.terms().ledger, state: state, terms: kind.terms()}
+func NewPlan(ctx context.Context, store *ledger.Store, kind Kind, path string, options Options) (*Plan, error) {
+	p := &Plan{Options: options, Kind: kind, Ledger: kind.terms().ledger, store: store, terms: kind.terms()}
 	var err error
-	if p.rows, err = state.Ledger().NewPlan(ctx, p.Ledger); err != nil {
+	if p.rows, err = store.NewPlan(ctx, p.Ledger); err != nil {
 		return nil, err
 	}
 	p.First = p.rows.IsFirst()

@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"os"
@@ -24,6 +25,22 @@ func TestACheckKeepsItsIdentityFromReleaseToRelease(t *testing.T) {
 	}, "may")
 	if got, want := fmt.Sprintf("%s %x %x", c.Key, c.Subject, c.Content), "odysync-b12e14a08faf29eb186238a180724d5c fdf8ae48147414618437f977bbcd2e13 3172d4bbeacb69c15366f0fdf711f75a"; got != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
+func TestARequestKeepsItsBytesFromReleaseToRelease(t *testing.T) {
+	text := rapid.StringOf(rapid.OneOf(rapid.Rune(), rapid.SampledFrom([]rune("<>&\"\\/\n\t\u2028"))))
+	for seed := range 300 {
+		metadata := rapid.MapOf(text, text).Example(seed)
+		for _, request := range []any{
+			ody.Message{To: "+15125550100", Body: text.Example(seed)},
+			toden.Check{ExternalUserID: text.Example(seed), UserData: toden.UserData{LastName: text.Example(seed + 1)}, Metadata: metadata},
+		} {
+			want, _ := json.Marshal(request) // as release 0.1.0 did
+			if got, err := encode(request); string(got) != string(want) {
+				t.Fatalf("got %s, %v; want %s", got, err, want)
+			}
+		}
 	}
 }
 
@@ -69,7 +86,7 @@ func BenchmarkPlan100000Texts(b *testing.B) {
 	defer func() { _ = state.Close() }()
 	options := Options{Batch: "may", Log: slog.Default(), Progress: func(string, int, int) {}}
 	for b.Loop() {
-		plan, err := NewPlan(b.Context(), state, Texts(ody.New(api.Config{}), ""), path, options)
+		plan, err := NewPlan(b.Context(), state.Ledger(), Texts(ody.New(api.Config{}), ""), path, options)
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -12,6 +12,7 @@ import (
 	"odysync/api"
 	"odysync/api/toden"
 	"odysync/checkpoint/ledger"
+	"odysync/internal/breaker"
 )
 
 // Polls spend the same rate limit as submissions, so --wait asks less and less often.
@@ -42,15 +43,15 @@ func resultOf(v toden.Verification) ledger.CheckResult {
 type collector struct {
 	*Plan
 	client *toden.Client
+	outage *breaker.Breaker
 
-	mu         sync.Mutex
-	failed     map[int]int // by row, for checks whose last poll failed
-	fault      error
-	unanswered int // polls in a row that spent their retries
+	mu     sync.Mutex
+	failed map[int]int // by row, for checks whose last poll failed
+	fault  error
 }
 
-func (p *Plan) collect(ctx context.Context, client *toden.Client) error {
-	c := &collector{Plan: p, client: client, failed: map[int]int{}}
+func (kind *checks) collect(ctx context.Context, p *Plan) error {
+	c := &collector{Plan: p, client: kind.client, outage: breaker.New(outage), failed: map[int]int{}}
 	_, err := c.round(ctx, ledger.DueChecks)
 	for gap, polled := firstPollGap, 1; p.Wait && err == nil && polled > 0; gap = min(2*gap, longestPollGap) {
 		var running int
@@ -108,8 +109,8 @@ func (c *collector) poll(ctx context.Context, row ledger.PlannedRow, pace *pace)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil || failure.ThisRequestOnly || api.Declined(failure.Status) {
-		c.unanswered = 0
-	} else if c.unanswered++; c.unanswered >= outage {
+		c.outage.Success()
+	} else if c.outage.Failure() {
 		return err
 	}
 	if err != nil {
@@ -118,5 +119,5 @@ func (c *collector) poll(ctx context.Context, row ledger.PlannedRow, pace *pace)
 		return nil
 	}
 	delete(c.failed, row.Row)
-	return c.state.Ledger().RecordPoll(ctx, row.Submission, resultOf(v))
+	return c.store.RecordPoll(ctx, row.Submission, resultOf(v))
 }

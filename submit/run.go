@@ -11,6 +11,7 @@ import (
 
 	"odysync/api"
 	"odysync/checkpoint/ledger"
+	"odysync/internal/breaker"
 )
 
 const (
@@ -33,8 +34,8 @@ func (p *Plan) Run(ctx context.Context) error {
 	}
 	// Checks that are paid for have results, whatever Toden answered to new ones, so long as it takes the key.
 	status := api.StatusOf(err)
-	if kind, hasResults := p.Kind.(*checks); hasResults && (err == nil || status != 0 && status != http.StatusUnauthorized) {
-		return errors.Join(err, p.collect(ctx, kind.client))
+	if err == nil || status != 0 && status != http.StatusUnauthorized {
+		return errors.Join(err, p.Kind.collect(ctx, p))
 	}
 	return err
 }
@@ -45,20 +46,20 @@ type run struct {
 	journal *journal
 	pace    *pace
 	stop    context.CancelCauseFunc
+	outage  *breaker.Breaker
 
-	mu       sync.Mutex
-	lanes    map[string][]ledger.PlannedRow // rows that wait behind one at work
-	stalled  map[string]bool                // lanes whose last row is still to be retried
-	waiting  chan struct{}                  // a token for each row in lanes
-	failures int                            // rows in a row that spent their retries
-	failure  error                          // the last of them
+	mu      sync.Mutex
+	lanes   map[string][]ledger.PlannedRow // rows that wait behind one at work
+	stalled map[string]bool                // lanes whose last row is still to be retried
+	waiting chan struct{}                  // a token for each row in lanes
+	failure error                          // of the last row that spent its retries
 }
 
 func (p *Plan) submitAll(parent context.Context, total int) error {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	r := &run{
-		Plan: p, journal: p.openJournal(parent), pace: p.newPace("submitting", total), stop: stop,
+		Plan: p, journal: p.openJournal(parent), pace: p.newPace("submitting", total), stop: stop, outage: breaker.New(outage),
 		lanes: map[string][]ledger.PlannedRow{}, stalled: map[string]bool{}, waiting: make(chan struct{}, backlog),
 	}
 	var workers errgroup.Group
@@ -128,16 +129,12 @@ func (r *run) nextInLane(lane string, finished bool) (row ledger.PlannedRow, mor
 	return row, false
 }
 
-// noteFailure takes a row's failure to get any answer, or nil if it got one.
+// noteFailure takes a row's failure to get any answer.
 func (r *run) noteFailure(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err == nil {
-		r.failures = 0
-		return
-	}
 	r.failure = err
-	if r.failures++; r.failures >= outage {
+	if r.outage.Failure() {
 		r.stop(err)
 	}
 }

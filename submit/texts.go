@@ -2,12 +2,11 @@ package submit
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json"
 
 	"odysync/api"
 	"odysync/api/ody"
@@ -51,7 +50,7 @@ func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 	if len(key) > ody.LongestKey || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		key = derivedKey(key)
 	}
-	body, err := json.Marshal(ody.Message{To: to, Body: row.Cells["body"]})
+	body, err := encode(ody.Message{To: to, Body: row.Cells["body"]})
 	content := fingerprint(to, row.Cells["body"])
 	return ledger.Candidate{Row: row.Number, Key: key, Lane: to, Content: content, Subject: content, Body: body}, err
 }
@@ -61,13 +60,16 @@ func idempotencyKey(row ledger.PlannedRow, resends int) string {
 	if resends == 0 {
 		return row.Key
 	}
-	return derivedKey(row.Key, gjson.GetBytes(row.Body, "to").Str, strconv.Itoa(resends))
+	return derivedKey(row.Key, row.Lane, strconv.Itoa(resends))
 }
 
 func (t *texts) submit(ctx context.Context, row ledger.PlannedRow, r api.Request) (receipt, error) {
 	sent, err := t.client.Send(ctx, idempotencyKey(row, resendsOnceTried(row)), r)
 	return receipt{vendorID: sent.ID, requestID: sent.RequestID, replayed: sent.Replayed}, err
 }
+
+// collect has nothing to ask: Ody gives no delivery receipts.
+func (t *texts) collect(context.Context, *Plan) error { return nil }
 
 func (t *texts) Headings() []string { return []string{"to", "key"} }
 
@@ -79,5 +81,10 @@ func (t *texts) Preview(row ledger.PlannedRow) any {
 	return struct {
 		Key string `json:"key"`
 		ody.Message
-	}{idempotencyKey(row, resendsOnceTried(row)), ody.Message{To: row.Lane, Body: gjson.GetBytes(row.Body, "body").Str}}
+	}{idempotencyKey(row, resendsOnceTried(row)), messageOf(row)}
+}
+
+func messageOf(row ledger.PlannedRow) (message ody.Message) {
+	_ = json.Unmarshal(row.Body, &message) // prepare wrote it
+	return message
 }

@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"odysync/api/toden"
-	"odysync/checkpoint"
+	"odysync/checkpoint/ledger"
 )
 
 // maxWebhook is far above any event, which is a few hundred bytes.
@@ -15,7 +15,7 @@ const maxWebhook = 1 << 20
 
 // Webhooks takes Toden's events at "/". It acknowledges one only once it is on
 // disk, since Toden repeats a delivery until then.
-func Webhooks(state *checkpoint.State, secret string, log *slog.Logger) http.Handler {
+func Webhooks(store *ledger.Store, secret string, log *slog.Logger) http.Handler {
 	receive := func(w http.ResponseWriter, r *http.Request) (int, error) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxWebhook))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -29,7 +29,7 @@ func Webhooks(state *checkpoint.State, secret string, log *slog.Logger) http.Han
 		} else if err != nil {
 			return http.StatusBadRequest, err
 		}
-		first, err := state.Ledger().RecordWebhook(r.Context(), hook.Delivery, hook.ID, resultOf(hook.Verification))
+		first, err := store.RecordWebhook(r.Context(), hook.Delivery, hook.ID, resultOf(hook.Verification))
 		if err != nil {
 			return http.StatusServiceUnavailable, err
 		}

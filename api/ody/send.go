@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/api"
+	"odysync/record/rawjson"
 )
 
 // What Ody states of idempotency keys.
@@ -52,10 +53,21 @@ func (c *Client) Send(ctx context.Context, key string, r api.Request) (Sent, err
 		return Sent{}, err
 	}
 	sent := Sent{RequestID: reply.RequestID, Replayed: strings.EqualFold(reply.Header.Get("Idempotency-Replayed"), "true")}
-	if gjson.ValidBytes(reply.Body) {
-		for _, id := range gjson.GetManyBytes(reply.Body, "id", "messageId", "message.id", "data.id") {
-			sent.ID = cmp.Or(sent.ID, id.String())
-		}
+	if body := bytes.TrimSpace(reply.Body); jsontext.Value(body).IsValid() {
+		sent.ID = cmp.Or(textAt(body, "id"), textAt(body, "messageId"), textAt(body, "message", "id"), textAt(body, "data", "id"))
 	}
 	return sent, nil
+}
+
+// textAt is the value under a path of keys, and empty if that is null or missing.
+func textAt(value []byte, path ...string) string {
+	if len(path) == 0 && rawjson.Kind(value) != 'n' {
+		return string(rawjson.Text(value))
+	}
+	for key, member := range rawjson.Members(value) {
+		if string(rawjson.Text(key)) == path[0] {
+			return textAt(member, path[1:]...)
+		}
+	}
+	return ""
 }

@@ -6,7 +6,6 @@ package toden
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -69,9 +68,12 @@ var (
 )
 
 func describe(e *api.Error, body []byte) {
-	var envelope struct{ Error, Message string }
-	_ = json.Unmarshal(body, &envelope) // a proxy's HTML leaves only the status
-	e.Code, e.Message = secret.HideJSON(envelope.Error), secret.HideJSON(envelope.Message)
+	var envelope struct {
+		Error   field `json:"error"`
+		Message field `json:"message"`
+	}
+	_ = decode(body, &envelope) // a proxy's HTML leaves only the status
+	e.Code, e.Message = secret.HideJSON(string(envelope.Error)), secret.HideJSON(string(envelope.Message))
 	e.Remedy = cmp.Or(remediesByStatus[e.Status], remediesByCode[e.Code], e.Remedy)
 	e.ThisRequestOnly = e.Status == http.StatusInternalServerError ||
 		e.Status == http.StatusForbidden && (e.Code == foreignRequestID || e.Code == typeNotAllowed)
@@ -108,7 +110,7 @@ func (c Check) secrets() []string {
 // Verify posts r.Body, a Check, with r's hooks. It also returns the request's id.
 func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, string, error) {
 	var check Check
-	if err := json.Unmarshal(r.Body, &check); err != nil {
+	if err := decode(r.Body, &check); err != nil {
 		return Verification{}, "", err
 	}
 	r.Method, r.Path = http.MethodPost, "/api/kyc/verify"

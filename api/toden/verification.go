@@ -3,9 +3,13 @@ package toden
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"odysync/record/rawjson"
 )
 
 // Verification is where a check stands. It holds no personal data.
@@ -20,26 +24,49 @@ type Verification struct {
 // A code is a word. Anything else in its place could hold personal data, and is dropped.
 var code = regexp.MustCompile(`^[A-Za-z_.-]+(\d{1,4}[A-Za-z_]*)?$`)
 
-func readCode(value gjson.Result) string {
-	if len(value.Str) > 64 || !code.MatchString(value.Str) {
+func readCode(value field) string {
+	if len(value) > 64 || !code.MatchString(string(value)) {
 		return ""
 	}
-	return value.Str
+	return string(value)
+}
+
+// A field is a JSON string, or any other value as it is written: no field's type fails a reply.
+type field string
+
+func (f *field) UnmarshalJSON(value []byte) error {
+	if rawjson.Kind(value) != 'n' {
+		*f = field(rawjson.Text(value))
+	}
+	return nil
+}
+
+// time is zero unless the field is in RFC 3339.
+func (f field) time() time.Time {
+	at, _ := time.Parse(time.RFC3339, string(f))
+	return at
+}
+
+// decode reads what Toden sent, as leniently as its documentation is brief.
+func decode(body []byte, into any) error {
+	return json.Unmarshal(body, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 func readVerification(body []byte) Verification {
-	if !gjson.ValidBytes(body) {
+	var fields struct {
+		ID          field `json:"verificationId"`
+		Status      field `json:"status"`
+		ReasonCode  field `json:"reasonCode"`
+		Attempt     field `json:"attempt"`
+		CompletedAt field `json:"completedAt"`
+	}
+	if decode(body, &fields) != nil {
 		return Verification{}
 	}
-	fields := gjson.ParseBytes(body)
-	v := Verification{
-		ID:         fields.Get("verificationId").String(),
-		Status:     readCode(fields.Get("status")),
-		ReasonCode: readCode(fields.Get("reasonCode")),
-		Attempt:    int(fields.Get("attempt").Int()),
-	}
+	v := Verification{ID: string(fields.ID), Status: readCode(fields.Status), ReasonCode: readCode(fields.ReasonCode)}
+	v.Attempt, _ = strconv.Atoi(string(fields.Attempt)) // a check that was never reopened has none
 	if v.Ended() {
-		v.At = fields.Get("completedAt").Time()
+		v.At = fields.CompletedAt.time()
 	}
 	return v
 }

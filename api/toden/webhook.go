@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // Why a webhook is refused.
@@ -30,14 +28,19 @@ func ReadWebhook(header http.Header, body []byte, secret string) (Webhook, error
 	if !signed(header, body, secret) {
 		return Webhook{}, ErrSignature
 	}
-	if !gjson.ValidBytes(body) || !gjson.ParseBytes(body).IsObject() {
+	var event struct {
+		ID        field `json:"id"`
+		Name      field `json:"event"`
+		CreatedAt field `json:"createdAt"`
+		Data      field `json:"data"`
+	}
+	if decode(body, &event) != nil {
 		return Webhook{}, errNoEvent
 	}
-	event := gjson.ParseBytes(body)
-	hook := Webhook{Delivery: cmp.Or(header.Get("X-Myaza-Delivery"), event.Get("id").Str, fmt.Sprintf("%x", sha256.Sum256(body)))}
-	if strings.HasPrefix(event.Get("event").Str, "verification.") {
-		hook.Verification = readVerification([]byte(event.Get("data").Raw))
-		if raised := event.Get("createdAt").Time(); !raised.IsZero() {
+	hook := Webhook{Delivery: cmp.Or(header.Get("X-Myaza-Delivery"), string(event.ID), fmt.Sprintf("%x", sha256.Sum256(body)))}
+	if strings.HasPrefix(string(event.Name), "verification.") {
+		hook.Verification = readVerification([]byte(event.Data))
+		if raised := event.CreatedAt.time(); !raised.IsZero() {
 			hook.At = raised
 		}
 	}

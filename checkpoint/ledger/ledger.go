@@ -5,7 +5,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
@@ -13,6 +12,9 @@ import (
 
 	"github.com/jmoiron/sqlx"
 )
+
+// ErrInUse means that another process is in the way.
+var ErrInUse = statedb.ErrInUse
 
 // Store is a state's ledgers. It is safe for concurrent use.
 type Store struct{ db *statedb.DB }
@@ -65,29 +67,11 @@ type Submission struct {
 	CheckResult
 }
 
-// Recorder writes entries. Its statements are compiled once, as every request waits for them.
-type Recorder struct {
-	state                      *statedb.DB
-	update, keepBody, dropBody *sql.Stmt
-}
-
-// NewRecorder returns a Recorder that lasts until the state is closed.
-func (s *Store) NewRecorder() (*Recorder, error) {
-	update, updateErr := s.db.Synced.Prepare(`
-		UPDATE submissions SET outcome = ?, doubt = ?, resends = ?, account = ?, first_at = ?, last_at = ?,
-			vendor_id = ?, request_id = ?, detail = ?, status = ?, stage = ?
-		WHERE id = ?`)
-	keepBody, keepErr := s.db.Synced.Prepare(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`)
-	dropBody, dropErr := s.db.Synced.Prepare(`DELETE FROM submission_bodies WHERE submission = ?`)
-	return &Recorder{s.db, update, keepBody, dropBody}, s.db.Explain(cmp.Or(updateErr, keepErr, dropErr))
-}
-
 // Record writes the entries in order, and returns once they are on disk.
-func (r *Recorder) Record(ctx context.Context, entries []Submission) error {
-	return r.state.Transact(ctx, r.state.Synced, func(tx *sqlx.Tx) error {
-		inTx := Recorder{r.state, tx.Stmt(r.update), tx.Stmt(r.keepBody), tx.Stmt(r.dropBody)}
+func (s *Store) Record(ctx context.Context, entries []Submission) error {
+	return s.db.Transact(ctx, s.db.Synced, func(tx *sqlx.Tx) error {
 		for _, entry := range entries {
-			err := inTx.record(entry)
+			err := s.record(tx, entry)
 			if err == nil && entry.Status != "" {
 				err = applyWebhooks(tx, entry.VendorID)
 			}
@@ -99,18 +83,22 @@ func (r *Recorder) Record(ctx context.Context, entries []Submission) error {
 	})
 }
 
-func (r Recorder) record(e Submission) error {
-	updated, err := r.update.Exec(e.Outcome, e.Doubt, e.Resends, e.Account, e.FirstAt, e.LastAt, e.VendorID, e.RequestID, e.Detail, e.Status, e.Stage, e.ID)
+func (s *Store) record(tx *sqlx.Tx, e Submission) error {
+	updated, err := tx.Exec(`
+		UPDATE submissions SET outcome = ?, doubt = ?, resends = ?, account = ?, first_at = ?, last_at = ?,
+			vendor_id = ?, request_id = ?, detail = ?, status = ?, stage = ?
+		WHERE id = ?`,
+		e.Outcome, e.Doubt, e.Resends, e.Account, e.FirstAt, e.LastAt, e.VendorID, e.RequestID, e.Detail, e.Status, e.Stage, e.ID)
 	if err != nil {
 		return err
 	}
 	if count, err := updated.RowsAffected(); err != nil || count == 0 {
-		return cmp.Or(err, fmt.Errorf("submission %d has vanished from %s: run again", e.ID, r.state.Path))
+		return cmp.Or(err, fmt.Errorf("submission %d has vanished from %s: run again", e.ID, s.db.Path))
 	}
 	if e.Outcome == Unknown {
-		_, err = r.keepBody.Exec(e.ID, e.Body)
+		_, err = tx.Exec(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`, e.ID, e.Body)
 	} else {
-		_, err = r.dropBody.Exec(e.ID)
+		_, err = tx.Exec(`DELETE FROM submission_bodies WHERE submission = ?`, e.ID)
 	}
 	return err
 }
@@ -127,7 +115,7 @@ func (s *Store) EraseSettled(patience time.Duration) (err error) {
 		err = db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &copied)
 	}
 	if err == nil && busy != 0 {
-		return fmt.Errorf("%w: another process is reading %s", statedb.ErrInUse, s.db.Path)
+		return fmt.Errorf("%w: another process is reading %s", ErrInUse, s.db.Path)
 	}
 	return s.db.Explain(err)
 }

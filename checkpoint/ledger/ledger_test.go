@@ -37,8 +37,7 @@ func TestSettledBodiesAreErasedFromAmongUnsettledOnes(t *testing.T) {
 		body := append(fmt.Appendf(nil, "<number %d>", i), bytes.Repeat([]byte("x"), random.IntN(3000))...)
 		check(plan.Add(ctx, ledger.Candidate{Row: i + 1, Key: fmt.Sprint(random.Uint64()), Content: []byte{0}, Subject: []byte{0}, Body: body}))
 	}
-	recorder, err := state.Ledger().NewRecorder()
-	check(err, plan.Judge(ctx, ledger.PlanRules{AllowRepeats: true}), plan.Admit(ctx, "account"))
+	check(plan.Judge(ctx, ledger.PlanRules{AllowRepeats: true}), plan.Admit(ctx, "account"))
 
 	var intents, outcomes []ledger.Submission
 	unsettled := map[string]bool{}
@@ -53,7 +52,7 @@ func TestSettledBodiesAreErasedFromAmongUnsettledOnes(t *testing.T) {
 			unsettled[string(marker.Find(row.Body))] = true
 		}
 	}
-	check(recorder.Record(ctx, intents), recorder.Record(ctx, outcomes), state.Ledger().EraseSettled(time.Minute))
+	check(state.Ledger().Record(ctx, intents), state.Ledger().Record(ctx, outcomes), state.Ledger().EraseSettled(time.Minute))
 
 	file, fileErr := os.ReadFile(state.Path())
 	log, logErr := os.ReadFile(state.Path() + "-wal")

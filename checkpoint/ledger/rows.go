@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"iter"
 )
 
@@ -43,25 +44,34 @@ const (
 			ifnull((SELECT body FROM submission_bodies WHERE submission = s.id AND verdict IN ('retry', 'resend')), plan.body) AS body` + planAndLedger
 )
 
-// Rows yields the chosen rows in file order. It reads a page at a time, so no
-// transaction stays open while the caller works.
-func (p *Plan) Rows(ctx context.Context, chosen Selection) iter.Seq2[PlannedRow, error] {
-	query := plannedRows + `WHERE row > ?2 AND ` + string(chosen) + ` ORDER BY row LIMIT 256`
+// Rows yields each selection's rows in turn, in file order. It reads a page at
+// a time, so no transaction stays open while the caller works.
+func (p *Plan) Rows(ctx context.Context, selections ...Selection) iter.Seq2[PlannedRow, error] {
 	return func(yield func(PlannedRow, error) bool) {
+		for _, chosen := range selections {
+			if !p.yieldRows(ctx, chosen, yield) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Plan) yieldRows(ctx context.Context, chosen Selection, yield func(PlannedRow, error) bool) (more bool) {
+	query := plannedRows + `WHERE row > ?2 AND ` + string(chosen) + ` ORDER BY row LIMIT 256`
+	for after := 0; ; {
 		var page []PlannedRow
-		for after := 0; ; after, page = page[len(page)-1].Row, page[:0] {
-			if err := p.conn.SelectContext(context.WithoutCancel(ctx), &page, query, p.ledgerID, after); err != nil {
-				yield(PlannedRow{}, p.state.Explain(err))
-				return
+		if err := p.conn.SelectContext(context.WithoutCancel(ctx), &page, query, p.ledgerID, after); err != nil {
+			yield(PlannedRow{}, p.state.Explain(err))
+			return false
+		}
+		if len(page) == 0 {
+			return true
+		}
+		for _, row := range page {
+			if !yield(row, nil) {
+				return false
 			}
-			for _, row := range page {
-				if !yield(row, nil) {
-					return
-				}
-			}
-			if len(page) == 0 {
-				return
-			}
+			after = row.Row
 		}
 	}
 }
@@ -70,21 +80,15 @@ func (p *Plan) Rows(ctx context.Context, chosen Selection) iter.Seq2[PlannedRow,
 // wraps around, so that runs which are cut short still reach every check.
 func (p *Plan) Checks(ctx context.Context, chosen Selection) iter.Seq2[PlannedRow, error] {
 	return func(yield func(PlannedRow, error) bool) {
-		var last []int
-		err := p.conn.SelectContext(context.WithoutCancel(ctx), &last,
-			`SELECT row`+planAndLedger+`WHERE twin = 0 AND polled_at > 0 ORDER BY polled_at DESC, row DESC LIMIT 1`, p.ledgerID)
+		var lastPolled int
+		err := p.conn.GetContext(context.WithoutCancel(ctx), &lastPolled,
+			`SELECT ifnull((SELECT row`+planAndLedger+`WHERE twin = 0 AND polled_at > 0 ORDER BY polled_at DESC, row DESC), 0)`, p.ledgerID)
 		if err != nil {
 			yield(PlannedRow{}, p.state.Explain(err))
 			return
 		}
-		turn := append(last, 0)[0]
-		for _, afterTurn := range []bool{true, false} {
-			for row, err := range p.Rows(ctx, chosen) {
-				if (err != nil || row.Row > turn == afterTurn) && !yield(row, err) {
-					return
-				}
-			}
-		}
+		after, upTo := fmt.Sprint(" AND row > ", lastPolled), fmt.Sprint(" AND row <= ", lastPolled)
+		p.Rows(ctx, chosen+Selection(after), chosen+Selection(upTo))(yield)
 	}
 }
 

@@ -30,11 +30,16 @@ func findHeader(head []byte, layout Layout) (textHeader, error) {
 			parser := newParser(newLines(bytes.NewReader(head)), separator)
 			parser.LazyQuotes = true
 			headings, _ := parser.Read() // a line that cannot be parsed is no header
-			if closest = closest.closer(layout.header(headings)); len(closest.missing) == 0 {
+			if h := layout.header(headings); h.fitsBetter(closest) {
+				closest = h
+			}
+			if closest.complete() {
 				return textHeader{closest, separator, above}, closest.check()
 			}
 		}
-		closest = closest.closer(layout.header([]string{string(line)}))
+		if h := layout.header([]string{string(line)}); h.fitsBetter(closest) {
+			closest = h
+		}
 		head = head[advance:]
 	}
 	return textHeader{}, closest.check()

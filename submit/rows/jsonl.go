@@ -9,7 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
+
+	"odysync/record/rawjson"
 )
 
 func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
@@ -50,35 +51,32 @@ func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
 
 // members lists an object's keys and values. Those of an inner object, such as
 // metadata, follow it as "metadata.plan".
-func members(line []byte) (keys []string, values []gjson.Result, err error) {
+func members(line []byte) (keys []string, values [][]byte, err error) {
 	if !utf8.Valid(line) {
 		return nil, nil, errNotUTF8
 	}
 	if line[0] != '{' || !jsontext.Value(line).IsValid() {
 		return nil, nil, errors.New("is not one whole JSON object, or repeats a key: write each row as an object on a line of its own")
 	}
-	for key, value := range gjson.ParseBytes(line).ForEach {
-		keys, values = append(keys, key.Str), append(values, value)
-		if value.IsObject() {
-			for inner, value := range value.ForEach {
-				keys, values = append(keys, key.Str+"."+inner.Str), append(values, value)
-			}
+	for quoted, value := range rawjson.Members(line) {
+		key := string(rawjson.Text(quoted))
+		keys, values = append(keys, key), append(values, value)
+		for inner, value := range rawjson.Members(value) {
+			keys, values = append(keys, key+"."+string(rawjson.Text(inner))), append(values, value)
 		}
 	}
 	return keys, values, nil
 }
 
-func (h header) jsonRow(number int, values []gjson.Result) Row {
+func (h header) jsonRow(number int, values [][]byte) Row {
 	cells := make([]string, len(values))
 	for i, value := range values {
-		switch {
-		case h.columns[i].name == "", value.Type == gjson.Null:
-		case value.Type == gjson.JSON:
+		switch kind := rawjson.Kind(value); {
+		case h.columns[i].name == "", kind == 'n':
+		case kind == '{', kind == '[':
 			return Row{Number: number, Err: fmt.Errorf("%s is a list or an object: make it text", h.columns[i])}
-		case value.Type == gjson.String:
-			cells[i] = value.Str
 		default:
-			cells[i] = value.Raw // every digit of a number, as written
+			cells[i] = string(rawjson.Text(value)) // every digit of a number, as written
 		}
 	}
 	return h.row(number, cells)

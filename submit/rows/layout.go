@@ -93,13 +93,10 @@ func (l Layout) header(headings []string) header {
 	return h
 }
 
-// closer returns whichever of the two lacks fewer columns.
-func (h header) closer(other header) header {
-	if len(other.missing) < len(h.missing) {
-		return other
-	}
-	return h
-}
+func (h header) complete() bool { return len(h.missing) == 0 }
+
+// fitsBetter reports whether h is more likely than other to be the file's header.
+func (h header) fitsBetter(other header) bool { return len(h.missing) < len(other.missing) }
 
 // check reports why the header cannot be used.
 func (h header) check() error {

@@ -2,60 +2,49 @@ package rows
 
 import (
 	"archive/zip"
-	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
-	"math"
-	"os"
-	"path"
+	"io/fs"
 	"strings"
+
+	"github.com/xuri/excelize/v2"
 )
 
-// A workbook is an open .xlsx file. It is read here, and not with a spreadsheet
-// library, because a list must not end silently at broken XML, nor leave ID
-// numbers in a temporary file after a kill, nor take memory by the row.
-type workbook struct {
-	archive  *zip.Reader
-	sheets   []sheet // those that are visible
-	formats  []numberFormat
-	from1904 bool
-
-	// The shared strings stand end to end in a file that has no name.
-	shared  *os.File
-	offsets []uint32
-	ahead   *bufio.Reader // they mostly stand in the order of their first use
-	aheadAt uint32
-}
-
-type sheet struct{ name, part string }
-
-func readWorkbook(file string, layout Layout, visit func(Row) error) error {
-	archive, err := zip.OpenReader(file)
+func readWorkbook(path string, layout Layout, visit func(Row) error) error {
+	if err := checkArchive(path); err != nil {
+		return err
+	}
+	// Every part stays in memory: a temporary file would keep its ID numbers after a kill.
+	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
 	if err != nil {
 		return damagedWorkbook(err)
 	}
-	defer func() { _ = archive.Close() }()
-	if err := checkWorkbookSize(&archive.Reader); err != nil {
+	defer func() { _ = book.Close() }()
+	if err := repairParts(book); err != nil {
 		return err
 	}
-	book := &workbook{archive: &archive.Reader, offsets: []uint32{0}}
-	if book.shared, err = os.CreateTemp("", "odysync"); err != nil {
-		return noRoom(err)
+	if err := replaceLossyFormats(book); err != nil {
+		return damagedWorkbook(err)
 	}
-	defer func() { _ = book.shared.Close() }()
-	if err := os.Remove(book.shared.Name()); err != nil {
-		return noRoom(err)
-	}
-	book.ahead = bufio.NewReader(io.NewSectionReader(book.shared, 0, math.MaxUint32))
-	if err := book.readParts(); err != nil {
+	list, err := findList(book, layout)
+	if err != nil {
 		return err
 	}
-	return book.readList(layout, visit)
+	return scanSheet(book, list.sheet, func(number int, cells []string, hidden bool) error {
+		if number <= list.headerRow || blank(cells) {
+			return nil
+		}
+		row := list.header.row(number, cells)
+		if hidden {
+			row.Err = errHidden
+		}
+		return visit(row)
+	})
 }
+
+var errHidden = errors.New("is hidden or filtered out, so it may not be meant: show it or delete it")
 
 func damagedWorkbook(cause error) error {
 	if _, isSyntax := errors.AsType[*xml.SyntaxError](cause); isSyntax {
@@ -64,133 +53,96 @@ func damagedWorkbook(cause error) error {
 	return fmt.Errorf("the file is damaged or is no .xlsx workbook (%w): save it again as .xlsx or CSV UTF-8", cause)
 }
 
-func noRoom(cause error) error {
-	return fmt.Errorf("cannot unpack the workbook (%w): point TMPDIR at a folder with room", cause)
-}
-
-// checkWorkbookSize refuses an oversized workbook without parsing any of it.
-func checkWorkbookSize(archive *zip.Reader) error {
+// checkArchive refuses a workbook that is oversized or fails a checksum, which excelize ignores.
+func checkArchive(path string) error {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return damagedWorkbook(err)
+	}
+	defer func() { _ = archive.Close() }()
 	var room uint64 = maxUnpacked
 	for _, part := range archive.File {
 		if part.UncompressedSize64 > room {
 			return fmt.Errorf("the workbook unpacks to over %d MB: save the sheet as CSV UTF-8, or split it", maxUnpacked>>20)
 		}
 		room -= part.UncompressedSize64
-	}
-	for _, part := range archive.File {
-		if strings.HasPrefix(part.Name, "xl/worksheets/") && part.UncompressedSize64 > MaxRows && filledRows(part) > MaxRows+1 {
+		content, err := fs.ReadFile(archive, strings.ReplaceAll(part.Name, `\`, "/"))
+		if err != nil && !part.FileInfo().IsDir() {
+			return damagedWorkbook(err)
+		}
+		if filledRows(content) > MaxRows+1 {
 			return errTooManyRows
 		}
 	}
 	return nil
 }
 
-// filledRows counts the rows of a sheet that hold a value. Damage is left for
-// the real reader to report.
-func filledRows(part *zip.File) (count int) {
-	sheet, err := part.Open()
-	if err != nil {
-		return 0
-	}
-	defer func() { _ = sheet.Close() }()
-	scanner := bufio.NewScanner(sheet)
-	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
-	scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
-		if row, rest, found := bytes.Cut(data, []byte("</row>")); found {
-			return len(data) - len(rest), row, nil
-		}
-		return 0, nil, nil
-	})
-	for scanner.Scan() {
-		if bytes.Contains(scanner.Bytes(), []byte("</v>")) || bytes.Contains(scanner.Bytes(), []byte("</is>")) {
+// filledRows counts a sheet's rows that hold a value, without parsing it.
+func filledRows(sheet []byte) (count int) {
+	for row := range bytes.SplitSeq(sheet, []byte("</row>")) {
+		if bytes.Contains(row, []byte("</v>")) || bytes.Contains(row, []byte("</is>")) {
 			count++
 		}
 	}
 	return count
 }
 
-// each decodes a part's elements of one name, one at a time.
-func each[T any](book *workbook, part, name string, visit func(*T) error) error {
-	content, err := book.archive.Open(part)
+// A sheetList is where in a workbook the list stands.
+type sheetList struct {
+	sheet     string
+	header    header
+	headerRow int
+}
+
+var errEnoughRows = errors.New("no more rows are needed")
+
+// findList returns the one visible sheet that has a header.
+func findList(book *excelize.File, layout Layout) (sheetList, error) {
+	best := sheetList{header: layout.header(nil)}
+	for _, sheet := range book.GetSheetList() {
+		if visible, _ := book.GetSheetVisible(sheet); !visible { // a name that it refuses is of no sheet that it can read
+			continue
+		}
+		found := sheetList{header: layout.header(nil)}
+		err := scanSheet(book, sheet, func(number int, cells []string, _ bool) error {
+			if number > maxTitleRows {
+				return errEnoughRows
+			}
+			if h := layout.header(cells); h.fitsBetter(found.header) {
+				found = sheetList{sheet, h, number}
+			}
+			return nil
+		})
+		switch {
+		case err != nil && !errors.Is(err, errEnoughRows):
+			return best, err
+		case found.header.complete() && best.header.complete():
+			return best, fmt.Errorf("the sheets %q and %q both hold a list: hide or remove all but one", best.sheet, sheet)
+		case found.header.fitsBetter(best.header):
+			best = found
+		}
+	}
+	return best, best.header.check()
+}
+
+// scanSheet visits a sheet's rows, with the text that their cells show.
+func scanSheet(book *excelize.File, sheet string, visit func(number int, cells []string, hidden bool) error) error {
+	rows, err := book.Rows(sheet)
 	if err != nil {
 		return damagedWorkbook(err)
 	}
-	defer func() { _ = content.Close() }()
-	for decoder := xml.NewDecoder(content); ; {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		var element *T
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
-			element = new(T)
-			err = decoder.DecodeElement(element, &start)
-		}
+	defer func() { _ = rows.Close() }()
+	for number := 1; rows.Next(); number++ {
+		cells, err := rows.Columns()
 		if err != nil {
 			return damagedWorkbook(err)
 		}
-		if element == nil {
-			continue
-		}
-		if err := visit(element); err != nil {
+		if err := visit(number, cells, rows.GetRowOpts().Hidden); err != nil {
 			return err
 		}
 	}
-}
-
-type xmlRelationship struct {
-	ID     string `xml:"Id,attr"`
-	Type   string `xml:"Type,attr"`
-	Target string `xml:"Target,attr"`
-}
-
-type xmlWorkbook struct {
-	Properties struct {
-		From1904 bool `xml:"date1904,attr"`
-	} `xml:"workbookPr"`
-	Sheets []struct {
-		Name  string `xml:"name,attr"`
-		State string `xml:"state,attr"`
-		ID    string `xml:"id,attr"`
-	} `xml:"sheets>sheet"`
-}
-
-func (b *workbook) readParts() error {
-	parts := map[string]string{}
-	err := each(b, "xl/_rels/workbook.xml.rels", "Relationship", func(r *xmlRelationship) error {
-		part, absolute := strings.CutPrefix(r.Target, "/")
-		if !absolute {
-			part = path.Join("xl", part)
-		}
-		parts[r.ID] = part
-		switch path.Base(r.Type) {
-		case "sharedStrings":
-			return b.readSharedStrings(part)
-		case "styles":
-			return each(b, part, "styleSheet", b.readStyles)
-		}
-		return nil
-	})
-	return cmp.Or(err, each(b, "xl/workbook.xml", "workbook", func(w *xmlWorkbook) error {
-		b.from1904 = w.Properties.From1904
-		for _, s := range w.Sheets {
-			if s.State == "" || s.State == "visible" {
-				b.sheets = append(b.sheets, sheet{s.Name, parts[s.ID]})
-			}
-		}
-		return nil
-	}))
-}
-
-func (b *workbook) readSharedStrings(part string) error {
-	out := bufio.NewWriter(b.shared)
-	err := each(b, part, "si", func(text *xmlText) error {
-		written, _ := out.WriteString(text.String()) // Flush returns the error
-		b.offsets = append(b.offsets, b.offsets[len(b.offsets)-1]+uint32(written))
-		return nil
-	})
-	if err := out.Flush(); err != nil {
-		return noRoom(err)
+	if err := rows.Error(); err != nil {
+		return damagedWorkbook(err)
 	}
-	return err
+	return nil
 }
