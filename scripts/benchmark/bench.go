@@ -13,7 +13,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"odysync/api/sandbox"
@@ -161,7 +160,9 @@ func (t *turn) run(program string, args ...string) (s sample, err error) {
 
 	// Neither this process's garbage nor the preparation's writes may be paid for on the clock.
 	debug.FreeOSMemory()
-	syscall.Sync()
+	if err := exec.Command("sync").Run(); err != nil {
+		return s, err
+	}
 	if err := command.Run(); err != nil {
 		return s, fmt.Errorf("%s %s: %s", filepath.Base(program), strings.Join(args, " "), cmp.Or(stderr.String(), err.Error()))
 	}

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command stopwatch runs a program and writes its wall time and CPU time in
 // nanoseconds, and its peak memory in bytes, to a file.
 //
