@@ -98,6 +98,7 @@ func TestCluster(t *testing.T) {
 	t.Run("accepts the chart without warnings", c.testAccepts)
 	t.Run("runs again only what is worth it", c.testRetries)
 	t.Run("takes the manual's values and commands", c.testManual)
+	t.Run("installs with --wait where a volume waits for a Pod", c.testWait)
 	t.Run("keeps the state on uninstall", c.testUninstall)
 }
 
@@ -155,13 +156,40 @@ func (c cluster) testRetries(t *testing.T) {
 func (c cluster) testManual(t *testing.T) {
 	n := c.namespace(t, "manual")
 	manual := readFile(t, "../docs/operations.md")
-	values := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(manual)[1]
+	values := regexp.MustCompile("(?s)```yaml\n# values.yaml\n(.*?)```").FindStringSubmatch(manual)[1]
 	output(t, c.command("helm", "install", "odysync", "chart", "--namespace", n.name, "--values", writeFile(t, c.dir, "values.yaml", values)))
 	script := regexp.MustCompile(`(?s)kubectl create job status.*?create -f -`).FindString(manual)
 	output(t, c.command("bash", "-o", "pipefail", "-c", strings.ReplaceAll(script, "kubectl", "kubectl --namespace "+n.name)))
 	if args := argsOf(n.get(t, "job", "status").Get("spec.template.spec.containers.0")); len(args) != 1 || args[0] != "status" {
 		t.Errorf("the Job runs %q", args)
 	}
+}
+
+// testWait plays a WaitForFirstConsumer class, which binds a claim only once a Pod mounts it.
+func (c cluster) testWait(t *testing.T) {
+	n := c.namespace(t, "wait")
+	helm := func(args ...string) *exec.Cmd {
+		return c.command("helm", append(args, "ody", "chart", "--namespace", n.name, "--wait", "--timeout=3m")...)
+	}
+	var log strings.Builder
+	install := helm("install")
+	install.Stderr = &log
+	if err := install.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var pod gjson.Result
+	await(t, "a Pod that mounts the volume", func() bool {
+		pod = n.get(t, "pods").Get(`items.#(spec.volumes.#(persistentVolumeClaim.claimName=="ody-example"))`)
+		return pod.Exists()
+	})
+	if strings.Contains(pod.Get("spec.containers").Raw, "secret") {
+		t.Error("that Pod needs the Secret, which may be created later")
+	}
+	n.kubectl(t, "patch", "pvc", "ody-example", "--subresource=status", "--patch", `{"status": {"phase": "Bound"}}`)
+	if err := install.Wait(); err != nil {
+		t.Fatalf("%v\n%s", err, &log)
+	}
+	output(t, helm("upgrade", "--set", "image.tag=next"))
 }
 
 func (c cluster) testUninstall(t *testing.T) {

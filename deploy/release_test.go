@@ -1,19 +1,16 @@
+//go:build linux
+
 package deploy_test
 
 import (
-	"bytes"
 	"encoding/pem"
 	"fmt"
-	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -25,19 +22,25 @@ import (
 
 const version = "9.8.7-test"
 
+// release builds one of scripts/release's targets, checks its sum, and returns the folder that it is in.
+func release(t *testing.T, target string) (dist string) {
+	dist = t.TempDir()
+	script := exec.Command("../scripts/release", version)
+	script.Env = append(os.Environ(), "DIST="+dist, "TARGETS="+target)
+	output(t, script)
+	if checked := output(t, in(dist, "sha256sum", "--check", "SHA256SUMS")); strings.Count(checked, ": OK") != 1 {
+		t.Errorf("want one sum, got %s", checked)
+	}
+	return dist
+}
+
 func TestRelease(t *testing.T) {
 	t.Parallel()
-	need(t, "buildah", "helm")
-	dist := t.TempDir()
-	release := exec.Command("../scripts/release", version)
-	release.Env = append(os.Environ(), "DIST="+dist)
-	output(t, release)
-	if checked := output(t, in(dist, "sha256sum", "--check", "SHA256SUMS")); strings.Count(checked, ": OK") != 2 {
-		t.Errorf("want sums for the archive and the image, got %s", checked)
-	}
 	name := "odysync_" + version + "_linux_" + runtime.GOARCH
 
 	t.Run("the archive runs the demo", func(t *testing.T) {
+		need(t, "helm")
+		dist := release(t, "linux_"+runtime.GOARCH)
 		output(t, in(dist, "tar", "--extract", "--file", name+".tar.gz"))
 		binary := filepath.Join(dist, name, "odysync")
 		if got := output(t, exec.Command(binary, "version")); !strings.Contains(got, version) {
@@ -48,7 +51,13 @@ func TestRelease(t *testing.T) {
 		}
 		runDemo(t, binary)
 	})
-	t.Run("the image stops and resumes", func(t *testing.T) { testImage(t, filepath.Join(dist, name+"_image.tar")) })
+	t.Run("the image stops and resumes", func(t *testing.T) {
+		need(t, "buildah", "helm")
+		if os.Geteuid() != 0 {
+			missing(t, "root, to run the image as another user,")
+		}
+		testImage(t, filepath.Join(release(t, "image_"+runtime.GOARCH), name+"_image.tar"))
+	})
 }
 
 func TestGoInstallFromAClone(t *testing.T) {
@@ -109,46 +118,20 @@ func (p pod) command(t *testing.T, container gjson.Result) *exec.Cmd {
 }
 
 func testImage(t *testing.T, image string) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can run the image as another user")
-	}
 	const contacts, pagesBeforeStop = 4000, 12
-	ody := sandbox.New(sandbox.Options{Contacts: contacts, Conversations: 30, Calls: 20, Key: "ody_live_image"})
-	server := httptest.NewServer(ody)
-	t.Cleanup(server.Close)
-	var pages atomic.Int32
-	held := make(chan struct{})
-	ody.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/contacts") && pages.Add(1) == pagesBeforeStop {
-			close(held)
-			<-r.Context().Done()
-		}
-		next.ServeHTTP(w, r)
-	})
-	objects := render(t, fmt.Sprintf("defaults: {callsEveryMinutes: 5, env: {ODYSYNC_ODY_URL: %q}}", server.URL))
+	ody, url := serveOdy(t, contacts)
+	objects := render(t, fmt.Sprintf("defaults: {callsEveryMinutes: 5, env: {ODYSYNC_ODY_URL: %q}}", url))
 	export := objects["CronJob/ody-example-export"].Get(containerPath)
-	p := newPod(t, image, "ODY_API_KEY=ody_live_image\n") // as kubectl's --from-file leaves it
+	p := newPod(t, image, "ODY_API_KEY="+odyKey+"\n") // as kubectl's --from-file leaves it
 
 	certificates := readFile(t, p.root, "etc/ssl/certs/ca-certificates.crt")
 	if block, _ := pem.Decode([]byte(certificates)); block == nil {
 		t.Error("the image has no CA certificates")
 	}
 	output(t, p.command(t, objects["Pod/ody-example-doctor"].Get("spec.containers.0")))
-	pages.Store(0)
 
-	var log bytes.Buffer
 	first := p.command(t, export)
-	first.Stdout, first.Stderr = &log, &log
-	if err := first.Start(); err != nil {
-		t.Fatal(err)
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- first.Wait() }()
-	select {
-	case <-held:
-	case err := <-ended:
-		t.Fatalf("the export ended early: %v\n%s", err, &log)
-	}
+	ended := startUntil(t, first, holdPage(ody, pagesBeforeStop))
 	if err := first.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +141,7 @@ func testImage(t *testing.T, image string) {
 		t.Fatal("it still runs 5 seconds after SIGTERM")
 	}
 	if code := first.ProcessState.ExitCode(); code != 75 {
-		t.Fatalf("exit %d after SIGTERM, want 75\n%s", code, &log)
+		t.Fatalf("exit %d after SIGTERM, want 75\n%s", code, first.Stderr)
 	}
 
 	ody.ResetCounters()
@@ -166,10 +149,7 @@ func testImage(t *testing.T, image string) {
 	if asked := ody.Requests(sandbox.Contacts); asked >= contacts/200 {
 		t.Errorf("the second run asked for %d pages, so it did not resume", asked)
 	}
-	got := strings.Split(strings.TrimSpace(readFile(t, p.root, "data/export/latest/contacts.jsonl")), "\n")
-	if want := slices.Sorted(maps.Values(ody.Truth(sandbox.Contacts))); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
-		t.Errorf("the %d contacts exported are not the workspace's %d", len(got), len(want))
-	}
+	wantContacts(t, p.root+"/data/export", ody)
 	if summary := readFile(t, p.root, "dev/termination-log"); !strings.Contains(summary, "complete") {
 		t.Errorf("the termination message is %q", summary)
 	}

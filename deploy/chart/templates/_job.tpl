@@ -77,6 +77,7 @@ containers:
       {{- range .args }}
       - {{ replace "$" "$$" . | toJson }}
       {{- end }}
+    {{- if ne .task "bind" }}
     env:
       - name: ODY_API_KEY
         valueFrom:
@@ -87,6 +88,7 @@ containers:
       {{- end }}
     envFrom:
       - secretRef: { name: {{ quote .w.secret }} }
+    {{- end }}
     resources: {{- toYaml .w.resources | nindent 6 }}
     securityContext:
       allowPrivilegeEscalation: false

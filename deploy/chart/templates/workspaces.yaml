@@ -48,6 +48,21 @@ spec:
   resources:
     requests:
       storage: {{ $w.storageSize }}
+---
+{{- /*
+Most storage classes make a volume only when a Pod needs it, and helm --wait waits for the volume. This Job is that Pod.
+A Job cannot be edited, so its name follows its contents.
+*/}}
+{{- $template := dict
+  "metadata" (dict "labels" (include "odysync.podLabels" $job | fromYaml) "annotations" $w.podAnnotations)
+  "spec" (include "odysync.pod" (merge (dict "task" "bind" "args" (list "version") "podLimit" 30) $job) | fromYaml) }}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ $w.fullname }}-bind-{{ toJson $template | sha256sum | trunc 8 }}
+  labels: {{- include "odysync.labels" $job | nindent 4 }}
+spec:
+  template: {{- toYaml $template | nindent 4 }}
 {{- end }}
 ---
 {{ include "odysync.cronJob" (merge (dict
