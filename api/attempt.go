@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"time"
 )
 
@@ -17,7 +16,8 @@ import (
 func (c *Client) attempt(ctx context.Context, r *Request, ticket ticket, id string) (*Reply, error) {
 	reply := &Reply{RequestID: id}
 	err := c.exchange(ctx, r, reply)
-	c.throttle.release(ticket, reply)
+	c.throttle.learn(ticket, reply)
+	c.throttle.release(ticket)
 	if err != nil && ctx.Err() != nil {
 		return reply, context.Cause(ctx)
 	}
@@ -26,7 +26,7 @@ func (c *Client) attempt(ctx context.Context, r *Request, ticket ticket, id stri
 	var certificate *tls.CertificateVerificationError
 	switch {
 	case reply.Status >= http.StatusMultipleChoices:
-		failure.classify(slices.Contains(c.vendor.Retried, reply.Status))
+		failure.classify(c.vendor.retries(r, reply.Status))
 		c.vendor.Describe(failure, reply.Body)
 	case errors.As(err, &certificate):
 		failure.what, failure.Remedy = "could not be trusted", "check the URL and this machine's CA certificates"

@@ -7,18 +7,17 @@ package api
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 )
+
+// patience is an hour, and a little for a quota whose window is that long.
+const patience = time.Hour + time.Minute
 
 // Config is what a user can set about a client.
 type Config struct {
@@ -37,6 +36,8 @@ type Config struct {
 type Vendor struct {
 	Name    string
 	Retried []int // statuses, besides 429
+	// RetriedOnReads are further statuses, for requests that change nothing.
+	RetriedOnReads []int
 	// Describe fills in e's code, message, request id and remedy from an error reply.
 	Describe func(e *Error, body []byte)
 }
@@ -74,11 +75,18 @@ type Client struct {
 func New(vendor Vendor, config Config) *Client {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	if config.Transport == nil {
-		transport := http.DefaultTransport.(*http.Transport).Clone()
-		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = config.Concurrency, config.Concurrency
-		config.Transport = transport
+		config.Transport = newTransport(config)
 	}
-	return &Client{Config: config, vendor: vendor, throttle: newThrottle(config.Concurrency, config.Reserve, config.Log)}
+	return &Client{Config: config, vendor: vendor, throttle: newThrottle(config)}
+}
+
+func newTransport(config Config) *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = config.Concurrency, config.Concurrency
+	// A timeout ends only one stream of an HTTP/2 connection. Pings close a
+	// connection that has gone silent, so that the retry takes a new one.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: config.Timeout / 2, PingTimeout: config.Timeout / 2}
+	return transport
 }
 
 // Account identifies the key and origin without revealing the key.
@@ -100,51 +108,4 @@ func (c *Client) Stats() Stats {
 	stats := c.throttle.stats()
 	stats.Requests, stats.Retries = c.requests.Load(), c.retries.Load()
 	return stats
-}
-
-// Do sends r until it succeeds or must be given up. Its attempts' request ids
-// differ only in a last number, so that support can trace a retry.
-func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
-	began, trace := time.Now(), strings.ToLower(rand.Text()[:16])
-	var refusedSince time.Time // other routes may go on answering, which the throttle takes for progress
-	for attempt, failures := 1, 0; ; attempt++ {
-		ticket, err := c.throttle.acquire(ctx, r.Background, began)
-		if err != nil {
-			return nil, err
-		}
-		if r.Before != nil {
-			if err := r.Before(); err != nil {
-				c.throttle.release(ticket, nil)
-				return nil, err
-			}
-		}
-		c.requests.Add(1)
-		if attempt > 1 {
-			c.retries.Add(1)
-		}
-		reply, err := c.attempt(ctx, &r, ticket, fmt.Sprintf("odysync-%s-%d", trace, attempt))
-		if r.After != nil {
-			r.After(reply.Status, err)
-		}
-		var failure *Error
-		switch {
-		case err == nil:
-			return reply, nil
-		case !errors.As(err, &failure) || !failure.retried:
-			return nil, err
-		case failure.Status == http.StatusTooManyRequests:
-			if refusedSince = cmp.Or(refusedSince, time.Now()); time.Since(refusedSince) > patience {
-				return nil, fmt.Errorf("gave up after an hour: %w", err)
-			}
-			continue // the throttle has paused
-		case failures == c.Retries:
-			return nil, fmt.Errorf("gave up after attempt %d: %w", attempt, err)
-		}
-		delay := backoff(failures)
-		failures++
-		c.Log.Info("retrying", "in", delay.Round(time.Millisecond), "cause", failure.Cause())
-		if err := Sleep(ctx, delay); err != nil {
-			return nil, err
-		}
-	}
 }

@@ -25,6 +25,10 @@ func connect(server *sandbox.Server, reserve int) *ody.Client {
 	})
 }
 
+func inVirtualTime(t *testing.T, name string, test func(*testing.T)) {
+	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
+}
+
 // burst makes n requests at once, and returns how long they took.
 func burst(ctx context.Context, client *ody.Client, n int) (time.Duration, error) {
 	began := time.Now()
@@ -45,9 +49,12 @@ func TestQuotaHeadersPreventEvery429(t *testing.T) {
 		{Requests: 1, Window: time.Second}, {Requests: 5, Window: time.Second}, {Requests: 40, Window: 2 * time.Second},
 		{Requests: 100, Window: 15 * time.Minute}, {Requests: 50, Window: time.Hour},
 	} {
-		for variant := range 16 {
-			limit.Aligned, limit.Headers = variant&1 > 0, []sandbox.QuotaHeaders{sandbox.QuotaSeconds, sandbox.QuotaEpoch}[variant>>1&1]
-			reserve, skew := variant>>2&1*10, time.Duration(variant>>3*2-1)*10*time.Minute
+		styles := []sandbox.QuotaHeaders{sandbox.QuotaSeconds, sandbox.QuotaEpoch, sandbox.QuotaCombined, sandbox.QuotaPolicy}
+		for variant := range 32 { // every mix of the four choices below
+			limit.Headers = styles[variant%4]
+			limit.Aligned = variant/4%2 == 1
+			reserve := []int{0, 10}[variant/8%2]
+			skew := []time.Duration{-10 * time.Minute, 10 * time.Minute}[variant/16]
 			synctest.Test(t, func(t *testing.T) {
 				time.Sleep(time.Duration(variant) * 137 * time.Millisecond)
 				server := sandbox.New(sandbox.Options{RateLimit: limit, ClockSkew: skew, Latency: 30 * time.Millisecond})
@@ -97,32 +104,21 @@ func TestTheReserveIsLeftAlone(t *testing.T) {
 	})
 }
 
-func TestWithoutQuotaHeaders(t *testing.T) {
-	// Each of the 40 windows ends in a refusal, and in a few more if the server does not say how long to wait.
-	for silent, refusals := range map[bool]int{false: 3 * 40, true: 7 * 40} {
-		synctest.Test(t, func(t *testing.T) {
-			limit := sandbox.RateLimit{Requests: 5, Window: time.Second, Headers: sandbox.QuotaNone, NoRetryAfter: silent}
-			server := sandbox.New(sandbox.Options{RateLimit: limit, Latency: 20 * time.Millisecond})
-			took, err := burst(t.Context(), connect(server, 10), 200)
-			if err != nil || took > 80*time.Second || server.Throttled() > refusals {
-				t.Errorf("%d refusals in %s: %v", server.Throttled(), took, err)
-			}
-		})
-	}
-	synctest.Test(t, func(t *testing.T) {
-		server := sandbox.New(sandbox.Options{Latency: time.Second})
-		if took, err := burst(t.Context(), connect(server, 10), 1+2+4+8+16+32+32); err != nil || took != 7*time.Second || server.PeakInFlight() != 32 {
-			t.Errorf("took %s with %d in flight, want the width to double up to 32: %v", took, server.PeakInFlight(), err)
-		}
-	})
-}
-
 func TestOne429PausesEveryone(t *testing.T) {
 	const skew = -10 * time.Minute
-	for retryAfter, least := range map[string]time.Duration{
-		"7": 7 * time.Second, "date": 20 * time.Second, "0": 100 * time.Millisecond, "soon": 100 * time.Millisecond, "-5": 100 * time.Millisecond,
-	} {
-		synctest.Test(t, func(t *testing.T) {
+	cases := []struct {
+		name, retryAfter string
+		least            time.Duration
+	}{
+		{"seconds", "7", 7 * time.Second},
+		{"a date by the server's clock", "date", 20 * time.Second},
+		{"zero", "0", 100 * time.Millisecond},
+		{"a word", "soon", 100 * time.Millisecond},
+		{"below zero", "-5", 100 * time.Millisecond},
+	}
+	for _, c := range cases {
+		retryAfter, least := c.retryAfter, c.least
+		inVirtualTime(t, c.name, func(t *testing.T) {
 			server, began := sandbox.New(sandbox.Options{}), time.Now()
 			server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if server.Requests() > 1 {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -9,7 +10,7 @@ import (
 
 // Quota is what one reply's headers say of the rate limit.
 type Quota struct {
-	Prefix    string // "RateLimit-" or "X-RateLimit-"
+	Prefix    string // of the headers' names
 	Limit     int
 	Remaining int
 	Reset     time.Duration // until the budget is refilled
@@ -24,27 +25,69 @@ const (
 
 func readQuota(header http.Header, now time.Time) *Quota {
 	for _, prefix := range []string{"RateLimit-", "X-RateLimit-"} {
-		remaining, ok := number(header.Get(prefix + "Remaining"))
-		if !ok {
-			continue
+		if remaining, ok := number(header.Get(prefix + "Remaining")); ok {
+			limit, _ := number(header.Get(prefix + "Limit"))
+			reset, hasReset := delay(header, header.Get(prefix+"Reset"), now)
+			return newQuota(prefix, limit, remaining, reset, hasReset)
 		}
-		limit, _ := number(header.Get(prefix + "Limit"))
-		quota := &Quota{Prefix: prefix, Remaining: int(min(remaining, 1e9)), Limit: int(min(limit, 1e9))}
-		if quota.Limit == 0 {
-			quota.Limit = quota.Remaining + 1
-		}
-		if quota.Reset, ok = delay(header, prefix+"Reset", now); !ok {
-			quota.Reset = time.Second
-		}
-		return quota
 	}
-	return nil
+	return readCombinedQuota(header, now)
 }
 
-// delay reads a header that holds seconds, a Unix time or a date. A time is
+// readCombinedQuota reads the single header of the IETF's later drafts. Of
+// several policies it takes the one with the fewest requests left.
+//
+//	RateLimit: limit=100, remaining=50, reset=30
+//	RateLimit: "burst";r=50;t=30, "daily";r=900;t=7200
+//	RateLimit-Policy: "burst";q=100;w=60, "daily";q=1000;w=86400
+func readCombinedQuota(header http.Header, now time.Time) *Quota {
+	var tightest *Quota
+	policies := parameters(header, "RateLimit-Policy")
+	for name, state := range parameters(header, "RateLimit") {
+		remaining, ok := number(cmp.Or(state["r"], state["remaining"]))
+		if unit := policies[name]["qu"]; !ok || unit != "" && unit != "requests" {
+			continue
+		}
+		limit, _ := number(cmp.Or(policies[name]["q"], state["limit"]))
+		reset, hasReset := delay(header, cmp.Or(state["t"], state["reset"]), now)
+		quota := newQuota("RateLimit", limit, remaining, reset, hasReset)
+		if tightest == nil || cmp.Or(quota.Remaining-tightest.Remaining, cmp.Compare(tightest.Reset, quota.Reset)) < 0 {
+			tightest = quota
+		}
+	}
+	return tightest
+}
+
+// parameters reads a header's key=value pairs, by the name of the item that they follow, if any.
+func parameters(header http.Header, name string) map[string]map[string]string {
+	items := map[string]map[string]string{"": {}}
+	item := ""
+	list := strings.ReplaceAll(strings.Join(header.Values(name), ","), `"`, "")
+	for part := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ';' }) {
+		if key, value, isPair := strings.Cut(strings.TrimSpace(part), "="); isPair {
+			items[item][key] = value
+		} else {
+			item, items[key] = key, map[string]string{}
+		}
+	}
+	return items
+}
+
+func newQuota(prefix string, limit, remaining float64, reset time.Duration, hasReset bool) *Quota {
+	const most = 1e9
+	quota := &Quota{Prefix: prefix, Limit: int(min(limit, most)), Remaining: int(min(remaining, most)), Reset: reset}
+	if quota.Limit == 0 {
+		quota.Limit = quota.Remaining + 1
+	}
+	if !hasReset {
+		quota.Reset = time.Second
+	}
+	return quota
+}
+
+// delay reads a value that holds seconds, a Unix time or a date. A time is
 // compared with the server's own clock, since ours may differ from it.
-func delay(header http.Header, name string, now time.Time) (time.Duration, bool) {
-	value := header.Get(name)
+func delay(header http.Header, value string, now time.Time) (time.Duration, bool) {
 	at, err := http.ParseTime(value)
 	if err != nil {
 		at, err = time.Parse(time.RFC3339, value)

@@ -9,84 +9,71 @@ import (
 	"time"
 )
 
-const (
-	// patience is an hour, and a little for a quota whose window is that long.
-	patience = time.Hour + time.Minute
-	// A list's next request follows its last within listGap, or the list has ended.
-	listGap = 100 * time.Millisecond
-	lists   = 2
-)
+// A wait shorter than this is not worth a line in the log.
+const notableWait = 5 * time.Second
 
 // throttle decides when a request may start. Three things hold one back: a
-// pause after a 429, the width, and the quota that the headers report.
+// pause after a 429, the quota that the headers announce, and the pacer.
 type throttle struct {
-	ceiling float64
-	log     *slog.Logger
+	log *slog.Logger
 
-	mu       sync.Mutex
-	changed  chan struct{} // closed, and replaced, when waiters should look again
-	inFlight int
-	window   window
-	quota    *Quota
+	mu         sync.Mutex
+	changed    chan struct{} // closed, and replaced, when waiters should look again
+	inFlight   int
+	foreground foreground
+	window     window
+	pacer      pacer
+	quota      *Quota
 
-	width       float64 // doubles each round until the first 429, halves on each, and then grows by one a round
-	refusedOnce bool
-	strikes     int // pauses since the last answer
+	pauses      int // since the last answer
 	pausedAt    time.Time
 	pausedUntil time.Time
 	answeredAt  time.Time
-
-	foregroundWaiting, foregroundInFlight int
-	foregroundAt                          time.Time     // when the last one ended
-	foregroundTook                        time.Duration // and how long it took
 
 	resumeAt time.Time
 	waited   time.Duration
 }
 
+// ticket is one request's turn.
 type ticket struct {
 	at         time.Time
+	inFlight   int // when it started, itself included
 	window     int
 	probe      bool
 	background bool
 }
 
-func newThrottle(ceiling, reservePercent int, log *slog.Logger) *throttle {
+func newThrottle(config Config) *throttle {
 	return &throttle{
-		ceiling: float64(ceiling), width: 1, log: log,
-		changed: make(chan struct{}), window: window{reservePercent: reservePercent},
+		log: config.Log, changed: make(chan struct{}),
+		window: window{reservePercent: config.Reserve},
+		pacer:  pacer{ceiling: float64(config.Concurrency), width: 1},
 	}
 }
 
 // acquire waits for a turn. It fails at once if the wait would outlast ctx's
-// deadline, or leave a request that began then for an hour without progress.
+// deadline, or our patience with a request that began then.
 func (t *throttle) acquire(ctx context.Context, background bool, began time.Time) (ticket, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !background {
-		t.foregroundWaiting++
-		defer func() { t.foregroundWaiting--; t.wake() }()
+		t.foreground.waiting++
+		defer func() { t.foreground.waiting--; t.wake() }()
 	}
 	for ctx.Err() == nil {
 		now := time.Now()
-		admitted, notBefore := t.admits(now, background)
-		if admitted {
-			t.inFlight++
-			if !background {
-				t.foregroundInFlight++
+		wait := pageGap // a claim on the budget lapses unannounced
+		switch until := t.closedUntil(now); {
+		case until.After(now):
+			if err := t.worthWaiting(ctx, began, until); err != nil {
+				return ticket{}, err
 			}
-			return ticket{at: now, window: t.window.number, probe: t.window.take(), background: background}, nil
-		}
-		wait := listGap // what holds it back is a matter of other requests
-		if notBefore.After(now) {
-			wait = notBefore.Sub(now)
-			if deadline, ok := ctx.Deadline(); ok && notBefore.After(deadline) {
-				return ticket{}, fmt.Errorf("%w: the rate limit lifts only in %s", ErrOutOfTime, wait.Round(time.Second))
-			}
-			if min(notBefore.Sub(began), notBefore.Sub(t.answeredAt)) > patience {
-				return ticket{}, fmt.Errorf("%w: its rate limit allows no progress within an hour: run again in %s", ErrUnavailable, wait.Round(time.Second))
-			}
-			t.noteWait(now, notBefore)
+			t.noteWait(now, until)
+			wait = until.Sub(now)
+		case t.pacer.nextStart.After(now):
+			wait = t.pacer.nextStart.Sub(now)
+		case t.hasRoom(now, background):
+			return t.admit(now, background), nil
 		}
 		changed := t.changed
 		t.mu.Unlock()
@@ -100,71 +87,90 @@ func (t *throttle) acquire(ctx context.Context, background bool, began time.Time
 	return ticket{}, context.Cause(ctx)
 }
 
-// admits reports whether a request may start now and, if no request can, until when.
-func (t *throttle) admits(now time.Time, background bool) (admitted bool, notBefore time.Time) {
-	if now.Before(t.pausedUntil) {
-		return false, t.pausedUntil
+// closedUntil is when the server will take a request again. It is in the past if it would now.
+func (t *throttle) closedUntil(now time.Time) time.Time {
+	if !now.Before(t.pausedUntil) && t.window.known && t.window.budget(now) <= 0 && !t.window.over {
+		return t.window.end()
 	}
-	room := int(t.width)
+	return t.pausedUntil
+}
+
+func (t *throttle) worthWaiting(ctx context.Context, began, until time.Time) error {
+	wait := time.Until(until).Round(time.Second)
+	if deadline, ok := ctx.Deadline(); ok && until.After(deadline) {
+		return fmt.Errorf("%w: the rate limit lifts only in %s", ErrOutOfTime, wait)
+	}
+	if min(until.Sub(began), until.Sub(t.answeredAt)) > patience {
+		return fmt.Errorf("%w: its rate limit allows no progress within an hour: run again in %s", ErrUnavailable, wait)
+	}
+	return nil
+}
+
+func (t *throttle) hasRoom(now time.Time, background bool) bool {
+	if background && t.foreground.waiting > 0 {
+		return false
+	}
+	room := t.pacer.room(now)
 	if t.window.known {
 		budget := t.window.budget(now)
-		if budget <= 0 && !t.window.over {
-			return false, t.window.end()
-		}
 		if background && !t.window.over {
-			budget -= t.foregroundClaim(now)
+			budget -= t.foreground.claim(now, t.window.end())
 		}
 		room = min(room, budget)
 	}
-	return t.inFlight < room && (!background || t.foregroundWaiting == 0), time.Time{}
+	return t.inFlight < room
 }
 
-// foregroundClaim is how much of this window's budget the lists could still
-// use. They go a page at a time, so without it background requests would
-// spend the budget between two pages.
-func (t *throttle) foregroundClaim(now time.Time) int {
-	if t.foregroundInFlight == 0 && now.Sub(t.foregroundAt) >= listGap {
-		return 0
+func (t *throttle) admit(now time.Time, background bool) ticket {
+	t.inFlight++
+	if !background {
+		t.foreground.inFlight++
 	}
-	return int(lists * t.window.end().Sub(now) / max(t.foregroundTook, time.Millisecond))
+	t.pacer.start(now, t.inFlight)
+	return ticket{at: now, inFlight: t.inFlight, window: t.window.number, probe: t.window.take(), background: background}
 }
 
-// release ends a turn. The reply is nil if nothing was sent.
-func (t *throttle) release(turn ticket, reply *Reply) {
+// learn takes in a reply's status and headers, which are empty if none came. It
+// is called once for each ticket, and does not wait for a body, which may be long.
+func (t *throttle) learn(turn ticket, reply *Reply) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	defer t.wake()
 	now := time.Now()
-	t.inFlight--
-	if !turn.background {
-		t.foregroundInFlight--
-		t.foregroundAt, t.foregroundTook = now, now.Sub(turn.at)
-	}
-	if reply == nil {
-		reply = &Reply{}
-	}
 	quota := readQuota(reply.Header, now)
 	if quota != nil {
 		t.quota = quota
 	}
 	t.window.learn(turn, quota, reply.Status/100 == 2, now)
 
-	retryAfter, _ := delay(reply.Header, "Retry-After", now)
+	retryAfter, _ := delay(reply.Header, reply.Header.Get("Retry-After"), now)
 	switch {
 	case reply.Status == http.StatusTooManyRequests:
-		t.width, t.refusedOnce = max(t.width/2, 1), true
-		if !turn.at.Before(t.pausedAt) { // the rest of one burst is not a new strike
-			retryAfter = max(retryAfter, backoff(t.strikes))
-			t.strikes++
-			t.pausedAt = now.Add(1)
+		if announced := quota != nil && quota.Remaining == 0; !announced {
+			t.pacer.refused(turn, now)
+		}
+		if turn.at.After(t.pausedAt) { // the rest of one burst does not lengthen the pause
+			retryAfter = max(retryAfter, backoff(t.pauses))
+			t.pauses++
+			t.pausedAt = now
 		}
 		t.pause(now.Add(retryAfter))
 	case reply.Status >= http.StatusInternalServerError:
 		t.pause(now.Add(retryAfter))
 	case reply.Status != 0:
-		t.strikes, t.answeredAt = 0, now
-		t.widen()
+		t.pauses, t.answeredAt = 0, now
+		t.pacer.answered(turn.at, t.window.known)
 	}
+}
+
+// release ends a turn.
+func (t *throttle) release(turn ticket) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inFlight--
+	if !turn.background {
+		t.foreground.end(turn.at, time.Now())
+	}
+	t.wake()
 }
 
 func (t *throttle) pause(until time.Time) {
@@ -173,28 +179,21 @@ func (t *throttle) pause(until time.Time) {
 	}
 }
 
-func (t *throttle) widen() {
-	switch {
-	case t.refusedOnce:
-		t.width += 1 / t.width
-	case t.window.known:
-		t.width = t.ceiling
-	default:
-		t.width++
-	}
-	t.width = min(t.width, t.ceiling)
-}
-
 func (t *throttle) wake() {
 	close(t.changed)
 	t.changed = make(chan struct{})
 }
 
+// noteWait counts a wait once, however many requests share it.
 func (t *throttle) noteWait(now, until time.Time) {
 	if now.Before(t.resumeAt) {
 		t.waited += until.Sub(t.resumeAt)
-	} else if t.waited += until.Sub(now); until.Sub(now) >= 5*time.Second {
-		t.log.Info("waiting for the rate limit", "for", until.Sub(now).Round(time.Second))
+	} else {
+		wait := until.Sub(now)
+		t.waited += wait
+		if wait >= notableWait {
+			t.log.Info("waiting for the rate limit", "for", wait.Round(time.Second))
+		}
 	}
 	t.resumeAt = until
 }

@@ -25,7 +25,9 @@ func New(config api.Config) *Client {
 			http.StatusInternalServerError,
 			http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
 		},
-		Describe: describe,
+		// A proxy's own timeouts and failures. 520 to 524 are Cloudflare's.
+		RetriedOnReads: []int{http.StatusRequestTimeout, 520, 521, 522, 523, 524},
+		Describe:       describe,
 	}, config)}
 }
 
