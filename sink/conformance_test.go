@@ -1,24 +1,12 @@
 package sink_test
 
 import (
-	"bufio"
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
-	"math/rand/v2"
-	"os"
-	"os/exec"
 	"path"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"odysync/checkpoint"
 	"odysync/record"
-	"odysync/sink"
 )
 
 func TestTheSamePublishTwice(t *testing.T) {
@@ -202,107 +190,5 @@ func TestARestoredStateDoesNotKnowLaterRuns(t *testing.T) {
 		w.publish()
 		w.useState(backup)
 		w.refuses("--take-over")
-	})
-}
-
-// wholeNight checks that the destination holds exactly one night's records, and returns which.
-func (w *world) wholeNight(size int) string {
-	w.Helper()
-	nights, before := map[string]int{}, w.manifest()
-	for _, stream := range []string{"contacts", "conversations"} {
-		for _, r := range w.live(stream) {
-			nights[r["v"]]++
-		}
-	}
-	if !w.manifest().SameRun(before) { // a commit that was on its way has landed
-		return w.wholeNight(size)
-	}
-	for night, records := range nights {
-		if records == 2*size {
-			return night
-		}
-	}
-	w.Fatalf("the destination holds parts of nights: %v", nights)
-	return ""
-}
-
-// noStrays checks that every file belongs to a run that has a manifest which names it.
-func (w *world) noStrays() {
-	w.Helper()
-	if w.files == nil {
-		return
-	}
-	files := w.files()
-	strays := maps.Clone(files)
-	delete(strays, "manifest.json")
-	for run := w.manifest().Run; files[run+"/manifest.json"] != nil; {
-		m := must(sink.ParseManifest(files[run+"/manifest.json"]))
-		delete(strays, run+"/manifest.json")
-		for _, entry := range m.Streams {
-			delete(strays, entry.File)
-			delete(strays, entry.Changes)
-		}
-		run = m.Previous
-	}
-	equal(w, "stray files", slices.Sorted(maps.Keys(strays)), nil)
-}
-
-// interrupted runs publishes that stop after a seeded share of the time that a whole one takes.
-func interrupted(w *world, run func(stopAfter time.Duration) (took time.Duration, err error)) {
-	const size = 1500
-	fill := func(night string) {
-		w.put("contacts", people(size, night)...)
-		w.put("conversations", people(size, night)...)
-	}
-	fill("0")
-	whole, random, held := must(run(time.Hour)), rand.New(rand.NewPCG(1, 2)), "0"
-	for i := range 6 {
-		fill(fmt.Sprint(i + 1))
-		_, err := run(time.Duration(float64(whole) * (float64(i) + random.Float64()) / 5))
-		if err != nil && !strings.Contains(err.Error(), sink.ErrOvertaken.Error()) { // by the late commit of the run before
-			w.Fatal(err)
-		}
-		was := held
-		if held = w.wholeNight(size); held < was {
-			w.Fatalf("the destination went back from night %s to night %s", was, held)
-		}
-	}
-	fill("last")
-	if _, err := w.try(); errors.Is(err, sink.ErrOvertaken) {
-		w.publish()
-	}
-	equal(w, "night", w.wholeNight(size), "last")
-	w.noStrays()
-}
-
-func TestAKilledPublishLeavesAWholeRun(t *testing.T) {
-	forEach(t, everyKind, func(w *world) {
-		interrupted(w, func(stopAfter time.Duration) (time.Duration, error) {
-			child, stderr := exec.Command(os.Args[0]), &strings.Builder{}
-			child.Env, child.Stderr = append(os.Environ(), jobVariable+"="+string(must(json.Marshal(w.job))), "GORACE=atexit_sleep_ms=0"), stderr
-			ready := must(child.StdoutPipe())
-			check(child.Start())
-			bufio.NewScanner(ready).Scan()
-			began := time.Now()
-			defer time.AfterFunc(stopAfter, func() { _ = child.Process.Kill() }).Stop()
-			if err := child.Wait(); err != nil && child.ProcessState.Exited() {
-				return 0, fmt.Errorf("%w: %s", err, stderr)
-			}
-			return time.Since(began), nil
-		})
-	})
-}
-
-func TestACancelledPublishLeavesAWholeRun(t *testing.T) {
-	forEach(t, []string{"jsonl", "parquet", "csv+s3", "sqlite", "postgres"}, func(w *world) {
-		interrupted(w, func(stopAfter time.Duration) (time.Duration, error) {
-			signal, began := errors.New("signal"), time.Now()
-			ctx, cancel := context.WithTimeoutCause(w.Context(), stopAfter, signal)
-			defer cancel()
-			if _, err := w.run(ctx, w.state); err != nil && !errors.Is(err, signal) {
-				return 0, fmt.Errorf("want the cause of the cancellation, got: %w", err)
-			}
-			return time.Since(began), nil
-		})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type job struct {
 	To    []string
 	Open  destination.Options
 	sink.Options
+	DieAfter int // records written, if it is not 0
 }
 
 const jobVariable = "SINK_TEST_JOB"
@@ -51,6 +53,20 @@ func TestMain(m *testing.M) {
 	}
 }
 
+func (j job) child() *exec.Cmd {
+	child := exec.Command(os.Args[0])
+	child.Env = append(os.Environ(), jobVariable+"="+string(must(json.Marshal(j))), "GORACE=atexit_sleep_ms=0")
+	return child
+}
+
+const dying = "dying midway"
+
+func die() error {
+	fmt.Println(dying)
+	check(must(os.FindProcess(os.Getpid())).Kill())
+	select {}
+}
+
 func (j job) sinks() (sinks []sink.Sink, err error) {
 	all, err := destination.ParseAll(j.To)
 	for _, d := range all {
@@ -64,6 +80,13 @@ func (j job) run(ctx context.Context, state *checkpoint.State) ([]sink.Result, e
 	if err != nil {
 		return nil, err
 	}
+	if j.DieAfter > 0 {
+		sinks[0] = stoppedMidway{sinks[0], j.DieAfter, die}
+	}
+	return j.runTo(ctx, state, sinks)
+}
+
+func (j job) runTo(ctx context.Context, state *checkpoint.State, sinks []sink.Sink) (_ []sink.Result, err error) {
 	if j.Run, err = state.BeginRun(ctx, "publish"); err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (s *source) updateLayout(ctx context.Context, stream string) (table.Layout,
 		}
 	}
 	changed := false
-	err = s.snapshot.Changes(ctx, stream, saved.Version, func(c checkpoint.Change) error {
+	err = s.records.Changes(ctx, stream, saved.Version, func(c checkpoint.Change) error {
 		layout.Observe(c.JSON)
 		changed = true
 		return nil

@@ -24,6 +24,9 @@ type Publication struct {
 	lastVersion checkpoint.Version // what Last published; 0 on a first run or a take-over
 }
 
+// Continues reports whether the destination holds a run of this state.
+func (p *Publication) Continues() bool { return p.Last != nil && !p.TakesOver }
+
 // Since is the version up to which the destination has a stream, or 0 if its last run did not give it that stream.
 func (p *Publication) Since(stream string) checkpoint.Version {
 	if p.Last == nil || p.Last.Streams[stream] == nil || p.Last.Streams[stream].Coverage == checkpoint.Skipped {
@@ -41,6 +44,7 @@ func (p *Publication) RulesChanged(stream string) bool {
 type source struct {
 	state    *checkpoint.State
 	snapshot *checkpoint.Snapshot
+	records  records // the snapshot's
 	rules    redact.Rules
 	layouts  map[string]func() (table.Layout, error)
 
@@ -51,8 +55,14 @@ type source struct {
 	Unmatched map[string]string
 }
 
+// records is how a publication reads the state.
+type records interface {
+	Records(ctx context.Context, stream string, visit func(record.Record) error) error
+	Changes(ctx context.Context, stream string, since checkpoint.Version, visit func(checkpoint.Change) error) error
+}
+
 func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoint.Snapshot, o Options) (s *source, err error) {
-	s = &source{state: state, snapshot: snapshot, Options: o, layouts: map[string]func() (table.Layout, error){}, Unmatched: map[string]string{}}
+	s = &source{state: state, snapshot: snapshot, records: snapshot, Options: o, layouts: map[string]func() (table.Layout, error){}, Unmatched: map[string]string{}}
 	for _, stream := range snapshot.Streams {
 		s.layouts[stream.Name] = s.layoutOnce(ctx, stream.Name)
 		if stream.Coverage != checkpoint.Skipped && o.includes(stream.Name) {
@@ -69,15 +79,19 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 	return s, err
 }
 
-// Version is what a run published, if it was this state's.
-func (s *source) Version(ctx context.Context, run *Manifest) (version checkpoint.Version, known bool, err error) {
-	return versionOf(ctx, s.state, run)
+// Published reports whether it was this state that published a run.
+func (s *source) Published(ctx context.Context, run *Manifest) (bool, error) {
+	_, known, err := versionOf(ctx, s.state, run)
+	return known, err
 }
+
+// Version is the state's version that is being published.
+func (s *source) Version() checkpoint.Version { return s.snapshot.Version }
 
 // Records visits a stream's live records.
 func (s *source) Records(ctx context.Context, stream string, visit func(record.Record) error) error {
 	redactor := s.rules.Stream(stream).Redactor()
-	return s.snapshot.Records(ctx, stream, func(r record.Record) error {
+	return s.records.Records(ctx, stream, func(r record.Record) error {
 		r.JSON = redactor.Apply(r.JSON)
 		return visit(r)
 	})
@@ -119,7 +133,7 @@ func (p *Publication) Arrivals(ctx context.Context, stream string, visit func(re
 
 func (p *Publication) changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
 	redactor := p.rules.Stream(stream).Redactor()
-	return p.snapshot.Changes(ctx, stream, p.Since(stream), func(c checkpoint.Change) error {
+	return p.records.Changes(ctx, stream, p.Since(stream), func(c checkpoint.Change) error {
 		c.JSON = redactor.Apply(c.JSON)
 		return visit(c)
 	})
@@ -128,18 +142,34 @@ func (p *Publication) changes(ctx context.Context, stream string, visit func(che
 // Rows visits a table's live rows.
 func (s *source) Rows(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
 	split := splitter(s.rules, t, visit)
-	return s.snapshot.Records(ctx, t.Stream, func(r record.Record) error { return split(checkpoint.Change{Record: r}) })
+	return s.records.Records(ctx, t.Stream, func(r record.Record) error { return split(checkpoint.Change{Record: r}) })
 }
 
-// RowsSince visits the rows that were added, changed or deleted after a version.
-func (s *source) RowsSince(ctx context.Context, t *table.Table, since checkpoint.Version, visit func(table.Row) error) error {
-	return s.snapshot.Changes(ctx, t.Stream, since, splitter(s.rules, t, visit))
+// RowsSince visits the rows that were added or changed after one version, and
+// those that were deleted after both it and another.
+func (s *source) RowsSince(ctx context.Context, t *table.Table, since, deletedSince checkpoint.Version, visit func(table.Row) error) error {
+	split := splitter(s.rules, t, visit)
+	if since >= deletedSince {
+		return s.records.Changes(ctx, t.Stream, since, split)
+	}
+	only := func(deleted bool) func(checkpoint.Change) error {
+		return func(c checkpoint.Change) error {
+			if c.DeletedAt.IsZero() == deleted {
+				return nil
+			}
+			return split(c)
+		}
+	}
+	if err := s.records.Changes(ctx, t.Stream, since, only(false)); err != nil {
+		return err
+	}
+	return s.records.Changes(ctx, t.Stream, deletedSince, only(true))
 }
 
 // RowsAsLastKeyed visits all of a table's rows under the rules of the destination's last run.
 func (p *Publication) RowsAsLastKeyed(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
 	last := p.Last.Redaction
-	return p.snapshot.Changes(ctx, t.Stream, 0, splitter(redact.New(last.Drop, last.Hash, p.Options.HashKey), t, visit))
+	return p.records.Changes(ctx, t.Stream, 0, splitter(redact.New(last.Drop, last.Hash, p.Options.HashKey), t, visit))
 }
 
 // splitter turns records into a table's rows. It redacts them first: an item with

@@ -46,6 +46,7 @@ func TestWhatFormat1WroteTakesAnIncrementalPublish(t *testing.T) {
 		equal(w, "messages", len(w.live("thread_messages")), 3)
 		if w.db != nil {
 			w.selects(`SELECT body FROM thread_messages WHERE id = 'm1'`, row{"body": "not rewritten"})
+			w.syncedBy("contacts", "2", "1", "2")
 		}
 	})
 }

@@ -91,7 +91,7 @@ func (s *source) resolvePath(path string) (string, error) {
 func (s *source) matches(ctx context.Context, resolved string) (bool, error) {
 	stream, _ := splitPath(resolved)
 	probe, found := redact.New([]string{resolved}, nil, nil).Stream(stream).Redactor(), errors.New("found")
-	err := s.snapshot.Changes(ctx, stream, 0, func(c checkpoint.Change) error {
+	err := s.records.Changes(ctx, stream, 0, func(c checkpoint.Change) error {
 		if probe.Apply(c.JSON); probe.Matches > 0 {
 			return found
 		}

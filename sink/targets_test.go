@@ -210,6 +210,7 @@ func readTable(w *world, name string, _ *sink.Entry) []row {
 	rows := w.query(`SELECT * FROM "` + name + `" WHERE _deleted_at IS NULL`)
 	for _, r := range rows {
 		delete(r, "_raw")
+		delete(r, "_synced_at")
 	}
 	return rows
 }

@@ -5,10 +5,8 @@ package rawjson
 
 import (
 	"bytes"
-	"encoding/binary"
 	"iter"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -68,30 +66,12 @@ func Text(value []byte) []byte {
 		}
 		return bytes.ToValidUTF8(value, []byte("\uFFFD"))
 	}
-	if content := value[1 : len(value)-1]; isPlain(content) || bytes.IndexByte(content, '\\') < 0 && utf8.Valid(content) {
+	if content := value[1 : len(value)-1]; bytes.IndexByte(content, '\\') < 0 && utf8.Valid(content) {
 		return content
 	}
 	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(value)), value) // the error only reports the replacements
 	return text
 }
-
-// isPlain reports whether text is ASCII with no escapes. Most is, and is short,
-// and one pass over it by words is much quicker than two library calls.
-func isPlain(text []byte) bool {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	var found uint64
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
-		found |= word | ((word ^ ones*'\\') - ones)
-	}
-	for _, c := range text {
-		found |= uint64(c | ((c ^ '\\') - 1))
-	}
-	return found&highBits == 0
-}
-
-// View lends bytes as a string, to a callee that keeps no reference to them.
-func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // StringEnd is the offset just past the string that opens at start.
 func StringEnd(json []byte, start int) int {

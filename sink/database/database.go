@@ -1,16 +1,18 @@
 // Package database is every SQL destination; an Engine supplies what differs.
 //
 // Its rule: a publish is two transactions. The first only widens tables, and
-// changes no value's meaning. The second holds all the rows and the new mark.
+// changes no value's meaning. The second holds all the rows and the new run.
 package database
 
 import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"odysync/sink"
 	"odysync/sink/table"
@@ -29,6 +31,8 @@ type Conn interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	GetContext(ctx context.Context, row any, query string, args ...any) error
 	SelectContext(ctx context.Context, rows any, query string, args ...any) error
+	// Run executes statements until one fails.
+	Run(ctx context.Context, statements ...string) error
 	Close() error
 	Dialect
 
@@ -39,10 +43,10 @@ type Conn interface {
 	// Retype changes a column's type, and keeps its values and all that users have built on it.
 	// If it had to retire the old column for that, it returns the name which that now has.
 	Retype(ctx context.Context, t *table.Table, from, to table.Column) (retired string, err error)
-	// Load writes rows, and returns any note for the summary.
-	Load(ctx context.Context, t *table.Table, how LoadMode, rows Rows) (note string, err error)
-	// Settle follows the last commit. With scrub, values that were replaced should leave the disk.
-	Settle(ctx context.Context, scrub bool) error
+	// Load returns how many rows it added or changed, and any note for the summary.
+	Load(ctx context.Context, load Load) (written int64, note string, err error)
+	// Purge follows the last commit, and takes the values that were replaced or removed off the disk.
+	Purge(ctx context.Context) error
 }
 
 // Found is what the database has under a name.
@@ -52,6 +56,14 @@ type Found struct {
 	Columns []string
 }
 
+// Load is rows on their way into a table.
+type Load struct {
+	Table    *table.Table
+	Mode     LoadMode
+	Rows     Rows
+	SyncedAt time.Time
+}
+
 // LoadMode says what to do about rows that are there already.
 type LoadMode int
 
@@ -59,7 +71,7 @@ type LoadMode int
 const (
 	Create  LoadMode = iota // there is no table yet
 	Update                  // replace those whose record differs
-	Rewrite                 // replace them all
+	Rewrite                 // replace those in which any of our columns differs
 )
 
 // Rows gives rows to visit, one at a time.
@@ -105,10 +117,10 @@ func (s *Sink) Check(ctx context.Context, p *sink.Publication) error {
 		return err
 	}
 	return s.with(ctx, false, func(conn Conn) error {
-		plans, err := makePlans(ctx, conn, p)
-		for _, plan := range plans {
-			if err == nil && plan.Inherited {
-				err = matchInherited(ctx, conn, p, plan.Table)
+		updates, err := planUpdates(ctx, conn, p)
+		for _, u := range updates {
+			if err == nil && u.Inherited {
+				err = matchInherited(ctx, conn, p, u.Table)
 			}
 		}
 		return err
@@ -117,35 +129,70 @@ func (s *Sink) Check(ctx context.Context, p *sink.Publication) error {
 
 // Write implements sink.Sink.
 func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
+	dateAfterLast(p)
 	return s.with(ctx, true, func(conn Conn) error {
-		if err := begin(ctx, conn, p); err != nil {
-			return err
-		}
-		plans, err := makePlans(ctx, conn, p)
+		updates, err := writeRun(ctx, conn, p)
 		if err != nil {
 			return err
 		}
-		if err := alterTables(ctx, conn, p, plans); err != nil {
-			return err
-		}
-		for _, plan := range plans {
-			if err := plan.load(ctx, conn, p); err != nil {
-				return err
-			}
-		}
-		if err := saveRun(ctx, conn, p.Manifest, plans); err != nil {
-			return err
-		}
-		if _, err := conn.ExecContext(ctx, "COMMIT"); err != nil {
-			return err
-		}
-		p.Written.Place, p.Written.Tables = strings.TrimPrefix(s.Name, "sqlite:"), len(plans)
-		scrub := slices.ContainsFunc(plans, func(plan *plan) bool { return p.RulesChanged(plan.Table.Stream) })
-		if err := conn.Settle(ctx, scrub); err != nil {
-			p.Notes = append(p.Notes, sink.UntidyNote(s.Engine.Explain(err)))
+		p.Written.Place = strings.TrimPrefix(s.Name, "sqlite:")
+		if err := purge(ctx, conn, updates); err != nil {
+			p.Notes = append(p.Notes, fmt.Sprintf("values that were dropped, hashed or erased have left the tables but are still in the file (%v): "+
+				"the next publish removes them", s.Engine.Explain(err)))
 		}
 		return nil
 	})
+}
+
+// dateAfterLast gives runs that fall in one second distinct times, or a reader
+// that asks for the rows with a later _synced_at would miss those of the second run.
+func dateAfterLast(p *sink.Publication) {
+	if p.Last == nil {
+		return
+	}
+	if ahead := p.Last.PublishedAt.Sub(p.Manifest.PublishedAt); ahead >= 0 && ahead < time.Minute {
+		p.Manifest.PublishedAt = p.Last.PublishedAt.Add(time.Second)
+	}
+}
+
+func writeRun(ctx context.Context, conn Conn, p *sink.Publication) ([]*tableUpdate, error) {
+	if err := begin(ctx, conn, p); err != nil {
+		return nil, err
+	}
+	updates, err := planUpdates(ctx, conn, p)
+	if err != nil {
+		return nil, err
+	}
+	if err := alterTables(ctx, conn, p, updates); err != nil {
+		return nil, err
+	}
+	for _, u := range updates {
+		if err := u.load(ctx, conn, p); err != nil {
+			return nil, fmt.Errorf("write %s: %w", u.Table.Name, err)
+		}
+	}
+	p.Written.Tables = len(updates)
+	if err := saveRun(ctx, conn, p.Manifest, updates); err != nil {
+		return nil, err
+	}
+	return updates, conn.Run(ctx, "COMMIT")
+}
+
+// purge clears Unpurged only once it has succeeded, so after a failure or a kill the next publish tries again.
+func purge(ctx context.Context, conn Conn, updates []*tableUpdate) error {
+	if !slices.ContainsFunc(updates, func(u *tableUpdate) bool { return u.Unpurged }) {
+		return nil
+	}
+	if err := conn.Purge(ctx); err != nil {
+		return err
+	}
+	for _, u := range updates {
+		u.Unpurged = false
+		if err := u.save(ctx, conn); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func begin(ctx context.Context, conn Conn, p *sink.Publication) error {

@@ -25,18 +25,39 @@ type Dialect interface {
 // Quote makes any name safe in SQL.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// QuoteAll quotes names, with commas between them.
+func QuoteAll(names []string) string { return list(names, Quote) }
+
 // Define is a column's definition. No name holds a tab, so nothing else in a table's SQL reads the same.
 func Define(d Dialect, c table.Column) string {
 	return " " + Quote(c.Name) + "\t" + d.Type(c.Type.Written())
 }
+
+func addColumn(d Dialect, t *table.Table, c table.Column) string {
+	return "ALTER TABLE " + d.Table(t.Name) + " ADD COLUMN" + Define(d, c)
+}
+
+// The columns that only a database has.
+var (
+	rawColumn     = table.Column{Name: table.RawColumn, Type: table.JSON}
+	deletedColumn = table.Column{Name: table.DeletedColumn, Type: table.Timestamp}
+	syncedColumn  = table.Column{Name: table.SyncedColumn, Type: table.Timestamp}
+)
 
 // Columns lists all of a table's columns, in the order in which rows are loaded.
 func Columns(t *table.Table) (all []table.Column) {
 	for _, key := range t.Keys() {
 		all = append(all, table.Column{Name: key, Type: table.Text})
 	}
-	return append(append(all, t.Columns...),
-		table.Column{Name: table.RawColumn, Type: table.JSON}, table.Column{Name: table.DeletedColumn, Type: table.Timestamp})
+	return append(append(all, t.Columns...), rawColumn, deletedColumn, syncedColumn)
+}
+
+// Names lists the names of Columns.
+func Names(t *table.Table) (names []string) {
+	for _, c := range Columns(t) {
+		names = append(names, c.Name)
+	}
+	return names
 }
 
 // Definitions is what goes between the brackets of CREATE TABLE, but for the primary key.
@@ -48,22 +69,27 @@ func Definitions(d Dialect, t *table.Table) string {
 func PrimaryKey(t *table.Table) string {
 	keys := t.Keys()
 	slices.Reverse(keys)
-	return list(keys, Quote)
+	return QuoteAll(keys)
 }
 
 // Insert is the statement that loads rows from a VALUES or SELECT clause.
-func Insert(d Dialect, t *table.Table, how LoadMode, from string) string {
-	columns := Columns(t)
-	statement := fmt.Sprintf("INSERT INTO %s AS stored (%s) %s", d.Table(t.Name), list(columns, func(c table.Column) string { return Quote(c.Name) }), from)
-	if how == Create {
-		return statement
+// It leaves a row that has not changed alone, with its _synced_at.
+func Insert(d Dialect, t *table.Table, mode LoadMode, from string) string {
+	names := Names(t)
+	insert := fmt.Sprintf("INSERT INTO %s AS stored (%s) %s", d.Table(t.Name), QuoteAll(names), from)
+	if mode == Create {
+		return insert
 	}
-	statement += fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", PrimaryKey(t),
-		list(columns[len(t.Keys()):], func(c table.Column) string { return Quote(c.Name) + " = excluded." + Quote(c.Name) }))
-	if how == Update { // a thread that changed brings all of its items, most of them unchanged
-		statement += " WHERE stored._raw <> excluded._raw OR stored._deleted_at IS DISTINCT FROM excluded._deleted_at"
+	updated := names[len(t.Keys()):]
+	compared := updated[:len(updated)-1] // all but _synced_at
+	if mode == Update {
+		compared = []string{table.RawColumn, table.DeletedColumn}
 	}
-	return statement
+	of := func(row string) string {
+		return list(compared, func(name string) string { return row + "." + Quote(name) })
+	}
+	return fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s WHERE (%s) IS DISTINCT FROM (%s)", insert, PrimaryKey(t),
+		list(updated, func(name string) string { return Quote(name) + " = excluded." + Quote(name) }), of("stored"), of("excluded"))
 }
 
 func list[T any](items []T, spell func(T) string) string {

@@ -29,7 +29,7 @@ func Tabular(extension string, packed bool, begin func(io.Writer, *table.Table) 
 				cutter, rows := t.Cutter(), 0
 				err = p.Rows(ctx, t, func(row table.Row) error {
 					rows++
-					return encoder.Row(row.Key, cutter.Cut(row.JSON))
+					return encoder.Row(row.Key, cutter.Cut(row))
 				})
 				if err != nil {
 					return err

@@ -108,7 +108,7 @@ func (s *Sink) olderRuns(ctx context.Context, p *sink.Publication) (runs []*sink
 		if run == nil || run.Run != name {
 			continue
 		}
-		if _, known, err := p.Version(ctx, run); err != nil {
+		if known, err := p.Published(ctx, run); err != nil {
 			return nil, err
 		} else if known {
 			runs = append(runs, run)

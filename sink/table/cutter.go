@@ -28,7 +28,8 @@ func (t *Table) Cutter() *Cutter {
 
 // Cut returns each column's JSON value, or nil where the field is null or
 // absent. The cells are valid until the next call.
-func (c *Cutter) Cut(record []byte) [][]byte {
+func (c *Cutter) Cut(row Row) [][]byte {
+	record := row.JSON
 	clear(c.cells)
 	c.rest = c.rest[:0]
 	at := -1

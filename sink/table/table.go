@@ -28,6 +28,7 @@ const (
 	RestColumn         = "_more"
 	RawColumn          = "_raw"
 	DeletedColumn      = "_deleted_at"
+	SyncedColumn       = "_synced_at"
 )
 
 // Table is the layout of a stream, or of one array in the threads.
@@ -55,6 +56,9 @@ type Column struct {
 	// view. It takes those of its field's values that still fit.
 	Retired bool `json:"retired,omitzero"`
 }
+
+// HoldsField reports whether c is the one column of its field.
+func (c *Column) HoldsField() bool { return !c.Rest && !c.Retired }
 
 // Row is a record, or an item of a thread. It is valid only during the call that gives it.
 type Row struct {
@@ -129,6 +133,7 @@ func isID(field, value []byte) bool {
 // Adopt makes room for the columns of another layout of the same table.
 func (t *Table) Adopt(other *Table) {
 	t.index()
+	t.Array = other.Array
 	for _, theirs := range other.Columns {
 		if theirs.Rest {
 			t.addRest()
@@ -167,12 +172,12 @@ func (t *Table) index() {
 	}
 	t.fields, t.names = map[string]int{}, map[string]bool{}
 	postgresOwn := []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
-	for _, name := range slices.Concat(t.Keys(), []string{RestColumn, RawColumn, DeletedColumn}, postgresOwn) {
+	for _, name := range slices.Concat(t.Keys(), []string{RestColumn, RawColumn, DeletedColumn, SyncedColumn}, postgresOwn) {
 		t.names[name] = true
 	}
 	for i, c := range t.Columns {
 		t.names[strings.ToLower(c.Name)] = true
-		if !c.Rest && !c.Retired {
+		if c.HoldsField() {
 			t.fields[c.Field] = i
 		}
 	}
@@ -182,7 +187,7 @@ func (t *Table) index() {
 // one order, so a guess saves the hashing.
 func (t *Table) find(field []byte, guess int) int {
 	if guess < len(t.Columns) {
-		if c := &t.Columns[guess]; c.Field == string(field) && !c.Rest && !c.Retired {
+		if c := &t.Columns[guess]; c.Field == string(field) && c.HoldsField() {
 			return guess
 		}
 	}

@@ -43,7 +43,7 @@ func TestWhatIsNoObjectOrNoIDIsKept(t *testing.T) {
 	for record, want := range map[string]string{`"text"`: `_more ["text"]`, `{"id":{"a":1}}`: `id_2 {"a":1}`} {
 		layout := NewLayout("calls")
 		layout.Observe([]byte(record))
-		if got := layout[0].Columns[0].Name + " " + string(layout[0].Cutter().Cut([]byte(record))[0]); got != want {
+		if got := layout[0].Columns[0].Name + " " + string(layout[0].Cutter().Cut(Row{JSON: []byte(record)})[0]); got != want {
 			t.Errorf("%s: got %s, want %s", record, got, want)
 		}
 	}

@@ -66,7 +66,7 @@ func TypeOf(value []byte) Type {
 
 func numberType(value []byte) Type {
 	if !bytes.ContainsAny(value, ".eE") {
-		if _, err := strconv.ParseInt(rawjson.View(value), 10, 64); err != nil {
+		if _, err := strconv.ParseInt(string(value), 10, 64); err != nil {
 			return Text
 		}
 		return Integer
@@ -97,13 +97,13 @@ func parseTime(value []byte) (t time.Time, ok bool) {
 
 // Int reads a cell of an Integer column.
 func Int(cell []byte) int64 {
-	n, _ := strconv.ParseInt(rawjson.View(cell), 10, 64)
+	n, _ := strconv.ParseInt(string(cell), 10, 64)
 	return n
 }
 
 // Float reads a cell of a Number column.
 func Float(cell []byte) float64 {
-	f, _ := strconv.ParseFloat(rawjson.View(cell), 64)
+	f, _ := strconv.ParseFloat(string(cell), 64)
 	return f
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
 
+	"odysync/internal/secret"
 	"odysync/sink"
 	"odysync/sink/database"
 )
@@ -71,41 +72,67 @@ func (e *engine) Connect(ctx context.Context, _ bool) (database.Conn, error) {
 		return nil, sink.Refuse("%s: check the URL's parameters and the PG* variables", e.conceal(cmp.Or(errors.Unwrap(err), errors.New("invalid settings"))))
 	}
 	e.password = config.Password
+	if err := dropClientOptions(config.RuntimeParams); err != nil {
+		return nil, err
+	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 20*time.Second)
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // nothing outlives a transaction, so a pooler may stand between
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "odysync")
 	session, err := database.NewSession(ctx, sqlx.NewDb(stdlib.OpenDB(*config), "pgx"))
+	if sqlState(err) == undefinedObject {
+		return nil, sink.Refuse("%s: remove that parameter from the URL", e.conceal(err))
+	}
 	if err != nil { // not wrapped: a missing socket is not a database that has yet to be created
-		return nil, fmt.Errorf("%s: check that the server is up, and the URL and PGPASSWORD", oneLine(err.Error()))
+		return nil, fmt.Errorf("%s: check that the server is up, and the URL and PGPASSWORD", e.conceal(err))
 	}
 	return &conn{Session: session, schema: e.schema}, nil
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func (e *engine) Explain(err error) error {
-	remedy := ""
-	switch sqlState(err) {
-	case "42501":
-		remedy = ": the role must own its tables, and needs CREATE on the schema and TEMPORARY on the database"
-	case "55P03":
-		remedy = ": a long query or another publish holds a lock; run again when it has ended"
-	case "53100":
-		remedy = ": free some space on the server"
-	}
-	return errors.New(e.conceal(err) + remedy)
+// clientOptions are parameters that libpq, or a hosting service's own client, takes from a
+// URL. pgx does not know them, and would pass them to the server, which refuses them.
+// None bears on what is written or on who can read it, and Go sends keepalives anyway.
+var clientOptions = []string{
+	"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count",
+	"gssencmode", "gsslib", "gssdelegation", "sslcompression", "fallback_application_name", "load_balance_hosts",
+	"pgbouncer", "connection_limit", "pool_timeout", "supa",
 }
 
-func (e *engine) conceal(err error) string {
-	text := err.Error()
-	inURL, _ := e.url.User.Password()
-	for _, secret := range []string{e.password, inURL, e.url.Query().Get("password"), e.url.Query().Get("sslpassword"), os.Getenv("PGPASSWORD")} {
-		if secret = oneLine(secret); secret != "" {
-			text = strings.ReplaceAll(oneLine(text), secret, "[password]")
-		}
+func dropClientOptions(params map[string]string) error {
+	if params["gssencmode"] == "require" {
+		return sink.Refuse("odysync cannot encrypt with GSSAPI: replace gssencmode=require by sslmode=verify-full")
 	}
-	return text
+	for _, name := range clientOptions {
+		delete(params, name)
+	}
+	return nil
+}
+
+// The SQLSTATE codes that have a remedy.
+const (
+	untranslatableCharacter = "22P05"
+	insufficientPrivilege   = "42501"
+	undefinedObject         = "42704"
+	diskFull                = "53100"
+	lockNotAvailable        = "55P03"
+)
+
+var remedies = map[string]string{
+	untranslatableCharacter: ": the database's encoding cannot hold every character of the records; publish to one that was created with ENCODING 'UTF8'",
+	insufficientPrivilege:   ": the role must own its tables, and needs CREATE on the schema and TEMPORARY on the database",
+	diskFull:                ": free some space on the server",
+	lockNotAvailable:        ": a long query or another publish holds a lock; run again when it has ended",
+}
+
+func (e *engine) Explain(err error) error {
+	return errors.New(e.conceal(err) + remedies[sqlState(err)])
+}
+
+// conceal is an error's text, without the password from any place that may have given it.
+func (e *engine) conceal(err error) string {
+	inURL, _ := e.url.User.Password()
+	query := e.url.Query()
+	return secret.Hide(err.Error(), e.password, inURL, query.Get("password"), query.Get("sslpassword"), os.Getenv("PGPASSWORD"))
 }
 
 func sqlState(err error) string {

@@ -1,7 +1,9 @@
 // Package sqlite is the database engine for a SQLite file.
 //
 // Its rule: the file may hold the user's own tables and may be open elsewhere,
-// so it is changed in place, under a write-ahead log, and never replaced.
+// so it is changed in place and never replaced. It has a write-ahead log only
+// during a publish, which lets readers carry on. At rest it has none, since only
+// someone who may write to the folder can open a file in that mode.
 package sqlite
 
 import (
@@ -9,22 +11,23 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/mattn/go-sqlite3"
+	_ "github.com/mattn/go-sqlite3" // the driver
 
 	"odysync/checkpoint"
+	"odysync/internal/osfile"
+	"odysync/internal/sqliteerr"
 	"odysync/sink"
 	"odysync/sink/database"
 	"odysync/sink/table"
 )
 
-// lockWait is how long another writer may hold the file.
+// lockWait is how long another program may hold the file.
 const lockWait = 30 * time.Second
 
 // File is a database.Engine: the path of a file that need not exist yet.
@@ -33,7 +36,7 @@ type File string
 // Connect implements database.Engine.
 func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 	path, err := filepath.Abs(string(f))
-	c := &conn{}
+	c := &conn{writing: write}
 	if err == nil && write {
 		err = c.create(path)
 	}
@@ -47,17 +50,17 @@ func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 	}
 	// Even a reader must be able to undo what a killed writer left. SQLite's own
 	// waiting cannot be cancelled, so it is kept short and done again.
-	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_mutex=no&_busy_timeout=250&_synchronous=FULL&_secure_delete=on"}
-	err = patiently(ctx, func() (err error) {
-		if c.Session, err = database.NewSession(ctx, sqlx.MustOpen("sqlite3", source.String())); err != nil {
+	source := osfile.URL(path) + "?mode=rw&_mutex=no&_busy_timeout=250&_synchronous=FULL&_secure_delete=on&_foreign_keys=off"
+	err = retryWhileBusy(ctx, func() (err error) {
+		if c.Session, err = database.NewSession(ctx, sqlx.MustOpen("sqlite3", source)); err != nil {
 			return err
 		}
-		if err = c.prepare(ctx, write); err != nil {
+		if err = c.prepare(ctx); err != nil {
 			return errors.Join(err, c.Session.Close())
 		}
 		return nil
 	})
-	if codeOf(err) == sqlite3.ErrNotADB {
+	if sqliteerr.Code(err) == sqliteerr.NotADB {
 		return nil, sink.Refuse("%s is not a SQLite database: choose another file", path)
 	}
 	return c, err
@@ -78,8 +81,14 @@ func (c *conn) create(path string) error {
 	return file.Close()
 }
 
-// Close leaves no empty file behind a first publish that failed.
+// Close ends the write-ahead log, and leaves no empty file behind a first publish that failed.
 func (c *conn) Close() error {
+	if c.writing {
+		// The first fails if no transaction is open. The second fails while another
+		// program has the log open; then the log stays, and readers can use it.
+		_ = c.Run(context.Background(), `ROLLBACK`)
+		_ = c.Run(context.Background(), `PRAGMA journal_mode = DELETE`)
+	}
 	err := c.Session.Close()
 	if info, statErr := os.Stat(c.created); statErr == nil && info.Size() == 0 {
 		return errors.Join(err, os.Remove(c.created))
@@ -89,27 +98,22 @@ func (c *conn) Close() error {
 
 // Explain implements database.Engine.
 func (File) Explain(err error) error {
-	switch code := codeOf(err); {
-	case code == sqlite3.ErrBusy:
-		return fmt.Errorf("%w: close the program that is writing to it", err)
-	case code == sqlite3.ErrFull, code == sqlite3.ErrIoErr:
+	switch code := sqliteerr.Code(err); {
+	case code == sqliteerr.Busy:
+		return fmt.Errorf("%w: another program has a transaction open on it, so nothing was changed; end that, and publish again", err)
+	case code == sqliteerr.Full, code == sqliteerr.IO:
 		return fmt.Errorf("%w: check that its disk is sound and has free space", err)
-	case code == sqlite3.ErrCorrupt:
+	case code == sqliteerr.Corrupt:
 		return fmt.Errorf("%w: restore the file, or move it away to have it written anew", err)
-	case code == sqlite3.ErrReadonly, code == sqlite3.ErrCantOpen, errors.Is(err, fs.ErrPermission):
+	case code == sqliteerr.ReadOnly, code == sqliteerr.CantOpen, errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w: this user must be able to write to the file and to its folder", err)
 	}
 	return err
 }
 
-func codeOf(err error) sqlite3.ErrNo {
-	failure, _ := errors.AsType[sqlite3.Error](err)
-	return failure.Code
-}
-
-func patiently(ctx context.Context, try func() error) error {
+func retryWhileBusy(ctx context.Context, try func() error) error {
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(20 * time.Millisecond) {
-		if err := try(); codeOf(err) != sqlite3.ErrBusy || ctx.Err() != nil || time.Now().After(deadline) {
+		if err := try(); sqliteerr.Code(err) != sqliteerr.Busy || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}
 	}
@@ -117,10 +121,11 @@ func patiently(ctx context.Context, try func() error) error {
 
 type conn struct {
 	database.Session
+	writing bool
 	created string // the file, if this connection made it
 }
 
-func (c *conn) prepare(ctx context.Context, write bool) error {
+func (c *conn) prepare(ctx context.Context) error {
 	var file struct{ Application, Objects int }
 	err := c.GetContext(ctx, &file, `SELECT application_id AS application, (SELECT count(*) FROM sqlite_schema) AS objects FROM pragma_application_id`)
 	switch {
@@ -128,15 +133,15 @@ func (c *conn) prepare(ctx context.Context, write bool) error {
 		return err
 	case file.Application == checkpoint.FileSignature:
 		return sink.Refuse("that file is an odysync state: choose another, as in sqlite:ody.sqlite")
-	case !write:
+	case !c.writing:
 		return c.Run(ctx, `PRAGMA query_only = ON`)
 	case file.Objects == 0: // it has no readers to spare yet, and without the log its rows are written once
 		err = c.Run(ctx, `PRAGMA page_size = 8192`)
 	default:
 		err = c.Run(ctx, `PRAGMA journal_mode = WAL`)
 	}
-	// A second thread sorts keys for a large index, in a buffer of its own as big as the cache.
-	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -24576`, `PRAGMA threads = 1`))
+	// Ids arrive in no order, so a load is quick only while the key's index fits in the cache.
+	return errors.Join(err, c.Run(ctx, `PRAGMA cache_size = -65536`))
 }
 
 func (*conn) Table(name string) string { return database.Quote(name) }
@@ -149,7 +154,7 @@ func (*conn) Type(t table.Type) string {
 }
 
 func (c *conn) Begin(ctx context.Context) error {
-	return patiently(ctx, func() error { return c.Run(ctx, `BEGIN IMMEDIATE`) })
+	return retryWhileBusy(ctx, func() error { return c.Run(ctx, `BEGIN IMMEDIATE`) })
 }
 
 func (c *conn) Inspect(ctx context.Context, name string) (found database.Found, err error) {
@@ -162,9 +167,17 @@ func (c *conn) Inspect(ctx context.Context, name string) (found database.Found, 
 	return found, err
 }
 
-func (c *conn) Settle(ctx context.Context, scrub bool) error {
-	if err := patiently(ctx, func() error { return c.Run(ctx, `PRAGMA journal_mode = WAL`) }); err != nil || !scrub {
+// Purge rebuilds the file, and then empties the log, which holds old pages too.
+func (c *conn) Purge(ctx context.Context) error {
+	if err := retryWhileBusy(ctx, func() error { return c.Run(ctx, `VACUUM`) }); err != nil {
 		return err
 	}
-	return c.Run(ctx, `VACUUM`, `PRAGMA wal_checkpoint(TRUNCATE)`)
+	var result struct{ Busy, Log, Checkpointed int }
+	if err := c.GetContext(ctx, &result, `PRAGMA wal_checkpoint(TRUNCATE)`); err != nil {
+		return err
+	}
+	if result.Busy != 0 {
+		return errors.New("another program is reading it")
+	}
+	return nil
 }

@@ -32,7 +32,7 @@ func rewriteFromRaw(ctx context.Context, conn Conn, p *sink.Publication, t *tabl
 	}
 	redactor, keys := sink.Scope(p.Manifest.Redaction.After(earlier), t).Redactor(), len(t.Keys())
 	return eachPage(ctx, conn, t, func(page []storedRow) error {
-		_, err := conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
+		return loadRows(ctx, conn, p, t, Rewrite, func(visit func(table.Row) error) error {
 			for _, row := range page {
 				key := []string{row.ID, row.Conversation}[:keys]
 				if err := visit(table.Row{Key: key, JSON: redactor.Apply(row.Raw), DeletedAt: row.DeletedAt.Time}); err != nil {
@@ -41,7 +41,6 @@ func rewriteFromRaw(ctx context.Context, conn Conn, p *sink.Publication, t *tabl
 			}
 			return nil
 		})
-		return err
 	})
 }
 
@@ -70,13 +69,13 @@ func matchInherited(ctx context.Context, conn Conn, p *sink.Publication, t *tabl
 
 // dropDigested removes the items whose key is a digest under the last run's
 // rules. The load that follows gives them again, under their new keys.
-func (plan *plan) dropDigested(ctx context.Context, conn Conn, p *sink.Publication) error {
-	remove := "DELETE FROM " + conn.Table(plan.Table.Name) + " WHERE "
-	if !plan.Inherited {
+func (u *tableUpdate) dropDigested(ctx context.Context, conn Conn, p *sink.Publication) error {
+	remove := "DELETE FROM " + conn.Table(u.Table.Name) + " WHERE "
+	if !u.Inherited {
 		_, err := conn.ExecContext(ctx, remove+"id LIKE $1", table.DigestPrefix+"%")
 		return err
 	}
-	return p.RowsAsLastKeyed(ctx, plan.Table, func(row table.Row) (err error) {
+	return p.RowsAsLastKeyed(ctx, u.Table, func(row table.Row) (err error) {
 		if strings.HasPrefix(row.Key[0], table.DigestPrefix) {
 			_, err = conn.ExecContext(ctx, remove+"id = $1 AND conversation_id = $2", row.Key[0], row.Key[1])
 		}
@@ -123,10 +122,9 @@ func keepInheritedThreads(ctx context.Context, conn Conn, p *sink.Publication, t
 			return err
 		}
 		kept++
-		_, err = conn.Load(ctx, t, Rewrite, func(visit func(table.Row) error) error {
+		return loadRows(ctx, conn, p, t, Rewrite, func(visit func(table.Row) error) error {
 			return visit(table.Row{Key: []string{r.ID + suffix}, JSON: stored[0], DeletedAt: p.Manifest.PublishedAt})
 		})
-		return err
 	})
 	if kept > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s: inherited rows with items that this state lacks, kept as <id>%s: %d", t.Name, suffix, kept))
