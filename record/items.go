@@ -156,7 +156,8 @@ func withoutOlderForms(earlier, listed []Item) []Item {
 		case item.hasOwnID:
 			return true
 		}
-		return !bytes.Equal(item.JSON, other.JSON) // the same text can be sent twice
+		// The same text can be sent twice, and then only its time tells that from a change of status.
+		return !bytes.Equal(item.JSON, other.JSON) && (!item.Time.IsZero() || SameRecord(item.JSON, other.JSON))
 	})
 }
 

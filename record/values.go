@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"odysync/record/rawjson"
 )
@@ -61,7 +62,10 @@ func isRefusal(value []byte) bool {
 
 func isOneOf(value []byte, choices ...string) bool {
 	text := string(rawjson.Text(value))
-	return len(text) < 40 && (slices.Contains(choices, text) || wordsOf(text) != "" && slices.Contains(choices, wordsOf(text)))
+	if len(text) > 0 && len(text) < 40 && unicode.IsLetter(rune(text[0])) {
+		text = wordsOf(text)
+	}
+	return slices.Contains(choices, text)
 }
 
 var emailShape = regexp.MustCompile(`^[^@\s]+@[^@\s]+\.[^@\s]+$`)
@@ -193,3 +197,6 @@ func (f fact) direction() Direction {
 	}
 	return Inbound
 }
+
+// IsPhone reports whether a text is spelled like a phone number.
+func IsPhone(text string) bool { return isPhone(appendQuoted(nil, text)) }

@@ -1,0 +1,44 @@
+package history
+
+import (
+	"github.com/go-json-experiment/json"
+
+	"odysync/record"
+)
+
+const mediaStream = "media"
+
+// place is what a file is attached to.
+type place struct {
+	Stream string `json:"stream"`
+	Record string `json:"record"`
+	Item   string `json:"item"`
+}
+
+// addFile takes a line of the index of files.
+func (r *reading) addFile(stored Stored) {
+	var line struct {
+		Place place `json:",inline"`
+		File  File  `json:",inline"`
+	}
+	if json.Unmarshal(stored.JSON, &line) == nil {
+		r.files[line.Place] = append(r.files[line.Place], line.File)
+	}
+}
+
+// filesOf also lists the files that were never downloaded, so that a picture without one is no empty message.
+func (h *History) filesOf(at place, json []byte) []File {
+	if files := h.files[at]; files != nil {
+		return files
+	}
+	stream := at.Stream
+	if stream == record.Threads {
+		stream = record.Messages // json is one message
+	}
+	var files []File
+	links, _ := h.reader.Links(stream, json)
+	for _, link := range links {
+		files = append(files, File{Field: link.Field, Problem: "it has not been downloaded"})
+	}
+	return files
+}
