@@ -1,14 +1,10 @@
 package sandbox
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // The methods here panic on a stream or an id that the workspace does not have:
@@ -21,7 +17,7 @@ func (s *Server) Put(stream string, records ...string) {
 	defer s.mu.Unlock()
 	l := s.list(stream)
 	for _, json := range slices.Backward(records) {
-		id := idOf([]byte(json))
+		id := fieldText([]byte(json), "id")
 		r, found := l.find(id)
 		if !found {
 			r = record{id: id, serial: l.nextSerial()}
@@ -43,7 +39,7 @@ func (s *Server) Add(stream string, n int) []string {
 	defer s.mu.Unlock()
 	ids := make([]string, n)
 	for i := range ids {
-		ids[i] = s.list(stream).add()
+		ids[i] = s.add(s.list(stream)).id
 	}
 	return ids
 }
@@ -53,14 +49,17 @@ func (s *Server) Edit(stream, id string) { s.change(stream, id, s.edit) }
 
 // Set gives a record's top-level field a raw JSON value, where it stands in its list.
 func (s *Server) Set(stream, id, field, value string) {
-	s.change(stream, id, func(l *list, r record) { l.replace(r.with(field, value)) })
+	s.change(stream, id, func(l *list, r record) { l.replace(r.with(field, raw(value))) })
 }
 
 // AddField gives every record now in a stream a top-level field with a raw JSON value.
 func (s *Server) AddField(stream, field, value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l := s.list(stream)
+	s.list(stream).setAll(field, raw(value))
+}
+
+func (l *list) setAll(field string, value any) {
 	for _, slot := range l.index() {
 		l.replace(l.at(slot).with(field, value))
 	}
@@ -73,9 +72,9 @@ func (s *Server) Jump(stream, id string) { s.change(stream, id, s.jump) }
 // which its list record does not show.
 func (s *Server) EditThread(id string) {
 	s.change(Conversations, id, func(_ *list, r record) {
-		messages := s.keepThread(r).messages
-		newest := record{json: messages[len(messages)-1]}
-		messages[len(messages)-1] = newest.with("status", `"delivered"`).with("deliveredAt", s.tick()).json
+		messages := s.keepThread(r).Messages
+		newest := &messages[len(messages)-1]
+		newest.Status, newest.deliveredAt = "delivered", s.tick()
 	})
 }
 
@@ -84,9 +83,24 @@ func (s *Server) Delete(stream, id string) {
 	s.change(stream, id, func(l *list, r record) { l.remove(r.id) })
 }
 
+// NextDay changes what Ody changes overnight, with no sign in any list: in a
+// workspace with a Shape, sent texts are delivered and late recordings appear.
+// It also moves the DailyField on.
+func (s *Server) NextDay() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.yesterday = s.tick()
+	if s.opts.HistoryEnds.IsZero() {
+		s.clock = s.clock.Add(24 * time.Hour)
+	}
+	if s.days++; s.opts.DailyField {
+		s.lists[Conversations].setAll("daysOpen", s.days)
+	}
+}
+
 // Churn makes a seeded day's changes to that fraction of the contacts and of the
 // conversations, rounded up: edits, jumps, additions and deletions. Calls grow by
-// the same fraction.
+// the same fraction. With a Shape, some conversations that jump are closed or reopened.
 func (s *Server) Churn(fraction float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -101,7 +115,7 @@ func (s *Server) Churn(fraction float64) {
 		}
 	}
 	for range share(s.lists[Calls]) {
-		s.lists[Calls].add()
+		s.add(s.lists[Calls])
 	}
 }
 
@@ -110,9 +124,12 @@ func (s *Server) churnOne(l *list, r record) {
 	case roll < 4:
 		s.edit(l, r)
 	case roll < 7:
+		if l.stream == Conversations && s.opts.Shape != Bulk {
+			r = r.with("status", s.status(roll == 6))
+		}
 		s.jump(l, r)
 	case roll < 9:
-		l.add()
+		s.add(l)
 	default:
 		l.remove(r.id)
 	}
@@ -136,48 +153,45 @@ func (s *Server) change(stream, id string, apply func(*list, record)) {
 	apply(s.list(stream), r)
 }
 
-func (l *list) add() string {
-	r := l.seeded(l.nextSerial())
+// add returns a record that is not written yet.
+func (s *Server) add(l *list) record {
+	serial := l.nextSerial()
+	if s.opts.Shape != Bulk {
+		l.addedAt[serial] = s.tick()
+	}
+	r := record{id: l.id(serial), serial: serial}
 	l.push(r)
-	return r.id
-}
-
-func (s *Server) edit(l *list, r record) { l.replace(r.with("updatedAt", s.tick())) }
-
-func (s *Server) jump(l *list, r record) {
-	now := s.tick()
-	if l.stream == Conversations {
-		t := s.keepThread(r)
-		message := s.newMessage(r, len(t.messages), s.clock)
-		t.messages = append(t.messages, message)
-		r = r.with("messageCount", strconv.Itoa(len(t.messages))).
-			with("preview", gjson.GetBytes(message, "body").Raw).
-			with("lastActivityAt", now)
-	}
-	l.push(r.with("updatedAt", now))
-}
-
-func (s *Server) keepThread(conversation record) *thread {
-	s.threads[conversation.id] = s.threadOf(conversation)
-	return s.threads[conversation.id]
-}
-
-// tick moves the workspace's calendar on and returns it as JSON, so that no two
-// changes give the same bytes even while virtual time stands still.
-func (s *Server) tick() string {
-	s.clock = s.clock.Add(time.Second)
-	return string(text(nil).time(s.clock))
-}
-
-// with returns the record with one top-level field set, and every other byte kept.
-func (r record) with(field, value string) record {
-	if old := gjson.GetBytes(r.json, gjson.Escape(field)); old.Exists() {
-		r.json = slices.Concat(r.json[:old.Index], []byte(value), r.json[old.Index+len(old.Raw):])
-		return r
-	}
-	end := bytes.LastIndexByte(r.json, '}')
-	r.json = fmt.Appendf(nil, "%s,%s:%s%s", r.json[:end], toJSON(field), value, r.json[end:])
 	return r
 }
 
-func idOf(json []byte) string { return gjson.GetBytes(json, "id").String() }
+func (s *Server) edit(l *list, r record) { l.replace(r.with(s.shape.updated(s.tick()))) }
+
+func (s *Server) jump(l *list, r record) {
+	if l.stream != Conversations {
+		l.push(r.with(s.shape.updated(s.tick())))
+		return
+	}
+	c := s.threadOf(r)
+	if s.opts.Shape == Bulk {
+		s.post(l, r, s.bulkMessage(r, len(c.Messages)))
+		return
+	}
+	d, later := dice(s.churn.Uint64()), exchanges["later"][0]
+	s.post(l, r, s.say(c, &d, later[d.roll(len(later))], time.Time{}))
+}
+
+// tick moves the workspace's calendar on, so that no two changes give the same
+// bytes even while virtual time stands still.
+func (s *Server) tick() time.Time {
+	s.clock = s.clock.Add(time.Second)
+	if now := time.Now().UTC().Truncate(time.Second); !s.opts.HistoryEnds.IsZero() && now.After(s.clock) {
+		s.clock = now
+	}
+	return s.clock
+}
+
+// with returns the record with one top-level field set, and every other byte kept.
+func (r record) with(field string, value any) record {
+	r.json = withField(r.json, field, toJSON(value))
+	return r
+}

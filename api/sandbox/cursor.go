@@ -18,15 +18,15 @@ func (s *Server) ExpireCursors() {
 
 // issueCursor seals a place in a list and the time. The alphabet has +, / and =
 // on purpose: a client that does not escape them sends back another cursor.
-func (s *Server) issueCursor(stream string, below int, now time.Time) string {
+func (s *Server) issueCursor(list string, below int, now time.Time) string {
 	claim := binary.BigEndian.AppendUint64(nil, uint64(below))
 	claim = binary.BigEndian.AppendUint64(claim, uint64(now.UnixNano()))
-	seal := hmac.New(sha256.New, fmt.Append(nil, s.opts.Seed, stream, s.cursorEpoch))
+	seal := hmac.New(sha256.New, fmt.Append(nil, s.opts.Seed, list, s.cursorEpoch))
 	seal.Write(claim)
 	return base64.StdEncoding.EncodeToString(seal.Sum(claim)[:32])
 }
 
-func (s *Server) readCursor(stream, cursor string, now time.Time) (below int, ok bool) {
+func (s *Server) readCursor(list, cursor string, now time.Time) (below int, ok bool) {
 	claim, err := base64.StdEncoding.DecodeString(cursor)
 	if err != nil || len(claim) < 16 {
 		return 0, false
@@ -34,5 +34,5 @@ func (s *Server) readCursor(stream, cursor string, now time.Time) (below int, ok
 	below = int(binary.BigEndian.Uint64(claim))
 	issued := time.Unix(0, int64(binary.BigEndian.Uint64(claim[8:])))
 	fresh := s.opts.CursorLifetime == 0 || now.Sub(issued) < s.opts.CursorLifetime
-	return below, fresh && cursor == s.issueCursor(stream, below, issued) && below <= len(s.lists[stream].slots)
+	return below, fresh && cursor == s.issueCursor(list, below, issued)
 }

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -99,7 +98,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, rt route) {
 	if !waited {
 		panic(http.ErrAbortHandler)
 	}
-	fault.deliver(w, x)
+	fault.deliver(w, x, x.content())
 }
 
 // answer checks the key and the rate limit, runs the route, and returns the
@@ -147,12 +146,8 @@ func (x *exchange) compress() {
 	x.header.Set("Content-Encoding", "gzip")
 }
 
-func toJSON(value any) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // only the sandbox's own plain values come here
-	}
-	return text
+func (x *exchange) content() *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(x.body), 0, int64(len(x.body)))
 }
 
 // sleep reports whether d passed before ctx ended.

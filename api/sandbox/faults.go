@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -38,9 +39,11 @@ const (
 	Stall   // headers, then silence
 	Trickle // one byte a second
 
-	// A proxy's rarer pages, which come only when named and before any effect.
+	// These too come only when named, and before any effect.
 
-	RequestTimeout // 408
+	Forbidden      // 403
+	NotFound       // 404
+	RequestTimeout // 408 as a proxy's HTML page, like those below
 	OriginError    // 520, which Cloudflare uses for an origin's strange answer
 	OriginSilent   // 522, for an origin that took no connection
 	OriginTimeout  // 524, for an origin that took too long
@@ -85,7 +88,7 @@ func (p *faultPlan) draw(route string) Fault {
 	return noFault
 }
 
-func (f Fault) preventsEffect() bool { return Internal <= f && f <= Dropped || f >= RequestTimeout }
+func (f Fault) preventsEffect() bool { return Internal <= f && f <= Dropped || f >= Forbidden }
 
 // spoil applies the faults that change what the reply says.
 func (f Fault) spoil(x *exchange, v *vendor) {
@@ -98,6 +101,10 @@ func (f Fault) spoil(x *exchange, v *vendor) {
 		x.proxyPage(http.StatusServiceUnavailable, "Service Unavailable")
 	case GatewayTimeout:
 		x.proxyPage(http.StatusGatewayTimeout, "Gateway Timeout")
+	case Forbidden:
+		v.refuse(x, http.StatusForbidden, "Access denied.")
+	case NotFound:
+		v.refuse(x, http.StatusNotFound, "Not found.")
 	case RequestTimeout:
 		x.proxyPage(http.StatusRequestTimeout, "Request Timeout")
 	case OriginError:
@@ -130,28 +137,32 @@ func (x *exchange) proxyPage(status int, title string) {
 
 // deliver writes the reply, with the faults that change how it travels. A
 // failed write means that the client has left, and nobody is there to tell.
-func (f Fault) deliver(w http.ResponseWriter, x *exchange) {
+func (f Fault) deliver(w http.ResponseWriter, x *exchange, body *io.SectionReader) {
 	if f == Dropped || f == LateDropped {
 		panic(http.ErrAbortHandler)
 	}
 	w.WriteHeader(x.status)
 	ctx := x.request.Context()
-	push := func(part []byte) {
-		_, _ = w.Write(part)
+	push := func(size int64) {
+		_, _ = io.CopyN(w, body, size)
 		_ = http.NewResponseController(w).Flush()
 	}
 	switch f {
 	case HalfBody:
-		push(x.body[:len(x.body)/2])
+		push(body.Size() / 2)
 		panic(http.ErrAbortHandler)
 	case Stall:
-		push(nil)
+		push(0)
 		<-ctx.Done()
 	case Trickle:
-		for i := 0; i < len(x.body) && sleep(ctx, time.Second); i++ {
-			push(x.body[i : i+1])
+		for left := body.Size(); left > 0 && sleep(ctx, time.Second); left-- {
+			push(1)
 		}
 	default:
-		_, _ = w.Write(x.body)
+		if len(x.body) > 0 {
+			_, _ = w.Write(x.body) // in one piece
+		} else {
+			_, _ = io.Copy(w, body)
+		}
 	}
 }

@@ -5,8 +5,8 @@ import "iter"
 // record is one item of a list.
 type record struct {
 	id     string
-	serial int // its number in the seeded series; a conversation's thread follows from it
-	json   []byte
+	serial int    // its number in the seeded series; a conversation's thread follows from it
+	json   []byte // nil in a slot until the record is changed: it is written when asked for
 }
 
 // gone marks the slot of a record that was deleted or has moved to the front.
@@ -20,13 +20,13 @@ type list struct {
 	slotOf map[string]int // built on first use, which paging never makes
 }
 
-// appendPage appends the newest records below a slot as a JSON array, and
-// returns where the next page starts, or 0 if there is none.
-func (l *list) appendPage(b []byte, below, limit int) ([]byte, int) {
+// appendPage appends the newest records below a slot as a JSON array, only those
+// with a status if one is given. It returns where the next page starts, or 0 if there is none.
+func (l *list) appendPage(b []byte, below, limit int, status string) ([]byte, int) {
 	b = append(b, '[')
 	for taken := 0; below > 0; below-- {
 		r := l.slots[below-1]
-		if r == gone {
+		if r == gone || status != "" && statusOf(l.at(below-1).json) != status {
 			continue
 		}
 		if taken == limit {
@@ -38,7 +38,7 @@ func (l *list) appendPage(b []byte, below, limit int) ([]byte, int) {
 		if r == nil {
 			b = l.appendRecord(b, below-1)
 		} else {
-			b = append(b, r.json...)
+			b = append(b, l.at(below-1).json...)
 		}
 	}
 	return append(b, ']'), below
@@ -61,10 +61,14 @@ func (l *list) prerender() {
 }
 
 func (l *list) at(slot int) record {
-	if r := l.slots[slot]; r != nil {
+	switch r := l.slots[slot]; {
+	case r == nil:
+		return l.seeded(slot)
+	case r.json == nil:
+		return l.seeded(r.serial)
+	default:
 		return *r
 	}
-	return l.seeded(slot)
 }
 
 // all yields the records, newest first.

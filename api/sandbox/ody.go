@@ -36,12 +36,23 @@ func (s *Server) routeOdy() {
 		}
 		s.handle(pattern, route{name: name, vendor: &s.ody, answer: answer})
 	}
-	scoped("GET /v1/api/contacts", Contacts, "contacts:read", func(x *exchange) { s.listPage(x, Contacts, 200) })
-	scoped("GET /v1/api/conversations", Conversations, "conversations:read", func(x *exchange) { s.listPage(x, Conversations, 100) })
-	scoped("GET /v1/api/conversations/{id}", Threads, "conversations:read", s.showThread)
-	scoped("GET /v1/api/calls", Calls, "calls:read", s.listCalls)
-	scoped("GET /v1/api/messages/search", Messages, "messages:read", s.search)
+	records := func(pattern, name, scope string, answer func(*exchange)) {
+		scoped(pattern, name, scope, func(x *exchange) {
+			answer(x)
+			s.issueLinks(x)
+			if s.opts.ShuffleKeys {
+				x.body = shuffleKeys(x.body, &s.shuffle)
+			}
+		})
+	}
+	records("GET /v1/api/contacts", Contacts, "contacts:read", func(x *exchange) { s.listPage(x, Contacts, 200, "") })
+	records("GET /v1/api/conversations", Conversations, "conversations:read", s.listConversations)
+	records("GET /v1/api/conversations/{id}", Threads, "conversations:read", s.showThread)
+	records("GET /v1/api/calls", Calls, "calls:read", s.listCalls)
+	records("GET /v1/api/messages/search", Messages, "messages:read", s.search)
 	scoped("POST /v1/api/messages", Send, "messages:send", s.send)
+	s.handle("GET "+mediaPath+"{name}", route{name: Media, vendor: &s.ody, answer: s.redirectToFile})
+	s.count("GET "+filesPath+"{name}", Files, s.serveFile)
 	s.handle("/", route{vendor: &s.ody, answer: noSuchRoute})
 }
 
@@ -62,7 +73,18 @@ func askedLimit(x *exchange, usual, largest int) (int, bool) {
 	return limit, true
 }
 
-func (s *Server) listPage(x *exchange, stream string, largest int) {
+func refuseCursor(x *exchange) {
+	refuseAsOdy(x, http.StatusBadRequest, "The cursor is not valid or has expired; start again without one.")
+}
+
+func (s *Server) listConversations(x *exchange) {
+	if status, ok := s.askedStatus(x); ok {
+		s.listPage(x, Conversations, 100, status)
+	}
+}
+
+// listPage shows only the records with a status, if one is given. A cursor holds for that status alone.
+func (s *Server) listPage(x *exchange, stream string, largest int, status string) {
 	limit, ok := askedLimit(x, 50, largest)
 	if !ok {
 		return
@@ -70,38 +92,25 @@ func (s *Server) listPage(x *exchange, stream string, largest int) {
 	l := s.lists[stream]
 	below := len(l.slots)
 	if query := x.request.URL.Query(); query.Has("cursor") {
-		if below, ok = s.readCursor(stream, query.Get("cursor"), x.now); !ok {
-			refuseAsOdy(x, http.StatusBadRequest, "The cursor is not valid or has expired; start again without one.")
+		if below, ok = s.readCursor(stream+status, query.Get("cursor"), x.now); !ok || below > len(l.slots) {
+			refuseCursor(x)
 			return
 		}
 	}
-	x.body, below = l.appendPage(fmt.Appendf(x.body, "{%q:", stream), below, min(limit, cmp.Or(s.opts.PageSize, limit)))
+	x.body, below = l.appendPage(fmt.Appendf(x.body, "{%q:", stream), below, min(limit, cmp.Or(s.opts.PageSize, limit)), status)
 	if below == 0 {
 		x.body = append(x.body, `,"nextCursor":null}`...)
 	} else {
-		x.body = fmt.Appendf(x.body, `,"nextCursor":"%s"}`, s.issueCursor(stream, below, x.now))
+		x.body = fmt.Appendf(x.body, `,"nextCursor":"%s"}`, s.issueCursor(stream+status, below, x.now))
 	}
 }
 
 func (s *Server) listCalls(x *exchange) {
 	if limit, ok := askedLimit(x, 50, 200); ok {
 		l := s.lists[Calls]
-		x.body, _ = l.appendPage(append(x.body, `{"calls":`...), len(l.slots), limit)
+		x.body, _ = l.appendPage(append(x.body, `{"calls":`...), len(l.slots), min(limit, cmp.Or(s.opts.CallsPerReply, limit)), "")
 		x.body = append(x.body, '}')
 	}
-}
-
-func (s *Server) showThread(x *exchange) {
-	if s.opts.NoThreadRoute {
-		noSuchRoute(x)
-		return
-	}
-	conversation, found := s.lists[Conversations].find(x.request.PathValue("id"))
-	if !found {
-		refuseAsOdy(x, http.StatusNotFound, "This workspace has no such conversation.")
-		return
-	}
-	x.body = s.appendThread(x.body, conversation)
 }
 
 func (s *Server) search(x *exchange) {
@@ -114,7 +123,7 @@ func (s *Server) search(x *exchange) {
 		refuseAsOdy(x, http.StatusBadRequest, "q is required.")
 		return
 	}
-	var hits [][]byte
+	var hits []raw
 	if term != "" || s.opts.SearchWithoutQuery == SearchAll {
 		for message := range s.matches(term) {
 			if hits = append(hits, message); len(hits) == limit {

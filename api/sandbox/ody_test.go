@@ -110,16 +110,16 @@ func TestThreadsPlayEachUnknown(t *testing.T) {
 		opts sandbox.Options
 		want string
 	}{
-		{sandbox.Options{ThreadCap: 5, ThreadCapSign: "hasMore"}, `[5]`},
+		{sandbox.Options{ThreadCap: 5, ThreadCapSign: "hasMore"}, `[5,false]`},
 		{sandbox.Options{ThreadCap: 3}, `[3]`},
 		{sandbox.Options{ThreadCap: 3, ThreadCapSign: "hasMore"}, `[3,true]`},
-		{sandbox.Options{ThreadCap: 3, ThreadCapSign: "nextCursor"}, `[3,"before-2"]`},
+		{sandbox.Options{ThreadCap: 3, ThreadCapSign: "total"}, `[3,5]`},
 		{sandbox.Options{NoThreadRoute: true}, `["not_found"]`},
 	} {
 		tc.opts.Conversations, tc.opts.ThreadLength = 1, 5
 		c := inMemory(t, tc.opts)
 		got := c.get("conversations/" + c.IDs(sandbox.Conversations)[0])
-		equal(t, got.body, got.field("[messages.#,hasMore,nextCursor,error.code]"), tc.want)
+		equal(t, got.body, got.field("[messages.#,hasMore,total,error.code]"), tc.want)
 		equal(t, "a stranger", c.get("conversations/stranger").status, 404)
 	}
 }

@@ -10,11 +10,19 @@ type Options struct {
 	Seed                           uint64
 	Contacts, Conversations, Calls int
 
+	Shape Shape
+	Media MediaOptions
+	// HistoryEnds dates a workspace with a Shape, and its changes then follow
+	// the clock. If zero, the workspace keeps a calendar of its own, from January 2026.
+	HistoryEnds time.Time
+
 	SequentialIDs bool // ids that count up, in place of random UUIDs
-	ExtraFields   int  // more top-level fields in each listed record
-	Padding       int  // bytes of notes in each listed record
-	ThreadLength  int  // messages in each thread; 0 means one to six
-	Prerender     bool // spend memory up front so that a page is only copied
+	ThreadLength  int  // messages in each thread; 0 lets it vary
+
+	// Only for the Bulk shape.
+	ExtraFields int  // more top-level fields in each listed record
+	Padding     int  // bytes of notes in each listed record
+	Prerender   bool // spend memory up front so that a page is only copied
 
 	Latency   time.Duration // a request takes effect on arrival and is answered this much later
 	FaultRate float64       // share of faulty replies; see Server.SetFaults
@@ -32,8 +40,14 @@ type Options struct {
 	SearchWithoutQuery EmptySearch
 	NoThreadRoute      bool
 	ThreadCap          int    // a thread holds only this many of its newest messages
-	ThreadCapSign      string // "hasMore" or "nextCursor" in a capped thread; empty gives no sign
-	SendStatus         int    // 201 if zero
+	ThreadCapSign      string // PagedThreads or one of CapSigns; empty gives no sign in the reply
+	HideClosed         bool   // the plain list shows only open conversations
+	ClosedStatus       string // "closed" if empty
+	StatusFilter       StatusFilter
+	ShuffleKeys        bool // keys come in another order on every read
+	DailyField         bool // each conversation has a field that changes with Server.NextDay
+	CallsPerReply      int  // most calls in a reply, whatever limit was asked
+	SendStatus         int  // 201 if zero
 	SendReply          SendReply
 	RefuseReusedKey    bool // a known idempotency key with another body gets 400, not a replay
 

@@ -24,6 +24,9 @@ const (
 	Messages      = "messages"
 	Threads       = "threads"
 
+	Media = "media" // at Ody, for RedirectLinks
+	Files = "files" // at the second origin
+
 	Send   = "send"
 	Verify = "verify"
 	Status = "status"
@@ -32,13 +35,20 @@ const (
 // Server is both vendors' API as one http.Handler. Its methods are safe for
 // concurrent use, also from inside an Intercept hook.
 type Server struct {
-	opts Options
-	mux  *http.ServeMux
+	opts  Options
+	shape writer
+	mux   *http.ServeMux
 
 	mu          sync.Mutex
 	lists       map[string]*list
-	threads     map[string]*thread // only those that no longer follow from the seed
-	clock       time.Time          // when the workspace last changed, by its own calendar
+	threads     map[string]*Conversation // only those that no longer follow from the seed
+	clock       time.Time                // when the workspace last changed, by its own calendar
+	historyEnds time.Time
+	yesterday   time.Time // what came after it has yet to settle; see NextDay
+	days        int
+	added       additions
+	files       fileHost
+	shuffle     dice
 	churn       *rand.Rand
 	cursorEpoch uint32
 	ody, toden  vendor
@@ -60,13 +70,23 @@ func New(opts Options) *Server {
 	s := &Server{
 		opts:    opts,
 		mux:     http.NewServeMux(),
-		threads: map[string]*thread{},
+		threads: map[string]*Conversation{},
+		shape:   writers[opts.Shape],
+		added:   additions{people: map[int]Person{}, calls: map[int]Call{}, files: map[string][]byte{}},
+		files:   fileHost{broken: map[string]Fault{}},
+		shuffle: dice(opts.Seed),
 		clock:   seededUntil.Add(24 * time.Hour),
 		churn:   rand.New(rand.NewPCG(opts.Seed, 1)),
 		faults:  faultPlan{dice: rand.New(rand.NewPCG(opts.Seed, 2)), next: map[string][]Fault{}},
 		sends:   sends{successes: map[string]success{}},
 		traffic: traffic{requests: map[string]int{}},
 	}
+	s.historyEnds = seededUntil
+	if !opts.HistoryEnds.IsZero() {
+		s.historyEnds = opts.HistoryEnds.UTC().Truncate(time.Second)
+		s.clock = s.historyEnds
+	}
+	s.yesterday = businessTime(s.historyEnds, 1)
 	s.SetFaults(opts.FaultRate)
 	s.seedLists()
 	s.routeOdy()
@@ -74,7 +94,7 @@ func New(opts Options) *Server {
 	return s
 }
 
-// ServeHTTP answers as Ody under /v1/api, and as Toden under /api.
+// ServeHTTP answers as Ody under /v1/api, as Toden under /api, and as the host of the files under /files.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // Intercept puts hook in front of every request, in place of any earlier hook;
@@ -114,19 +134,24 @@ func (s *Server) PeakInFlight() int {
 	return s.traffic.peak
 }
 
-// ResetCounters sets Requests, Throttled and PeakInFlight back to zero.
+// ResetCounters sets Requests, Throttled and PeakInFlight back to zero, and empties FileRequests.
 func (s *Server) ResetCounters() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.traffic = traffic{requests: map[string]int{}, inFlight: s.traffic.inFlight}
+	s.files.requests = nil
 }
 
-// handle serves a route behind the counters and the Intercept hook.
+// handle serves one of a vendor's routes.
 func (s *Server) handle(pattern string, rt route) {
-	contract := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, rt) })
+	s.count(pattern, rt.name, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, rt) })
+}
+
+// count puts the counters and the Intercept hook in front of a handler.
+func (s *Server) count(pattern, name string, contract http.HandlerFunc) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		s.traffic.requests[rt.name]++
+		s.traffic.requests[name]++
 		s.traffic.inFlight++
 		s.traffic.peak = max(s.traffic.peak, s.traffic.inFlight)
 		hook := s.intercept

@@ -1,97 +1,122 @@
 package sandbox
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
+	"math"
+	"net/http"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
-
-	"github.com/tidwall/gjson"
 )
 
-// thread is a conversation's messages, oldest first, or else a reply given word for word.
-type thread struct {
-	messages [][]byte
-	verbatim []byte
+// CapSigns lists the ways, short of a cursor that works, in which a capped
+// thread can show that it has more. Each is the path of a field in the reply.
+var CapSigns = []string{"hasMore", "hasMoreMessages", "meta.pagination.hasMore", "total", "conversation.messageCount", "olderCursor"}
+
+// PagedThreads is the ThreadCapSign that leads to the older messages, as ?cursor=.
+const PagedThreads = "nextCursor"
+
+// fromNewest is the place at which a thread's first page ends.
+const fromNewest = math.MaxInt
+
+// messageID leaves each conversation far more room than any thread needs.
+func (s *Server) messageID(conversation, position int) string {
+	return s.shape.messageID(s.lists[Messages].id(conversation*1_000_000 + position))
 }
 
-func (s *series) threadLength(serial int) int {
-	if s.opts.ThreadLength > 0 {
-		return s.opts.ThreadLength
+// threadOf returns a conversation's thread. A change to it lasts only after keepThread.
+func (s *Server) threadOf(listed record) *Conversation {
+	if c := s.threads[listed.id]; c != nil {
+		return c
 	}
-	return 1 + int(mix(uint64(s.dice(serial))+1)%6)
-}
-
-func (s *series) messageText(serial, position int) string {
-	d := s.dice(serial) + dice(position)<<32
-	return d.pick(texts)
-}
-
-func (s *Server) newMessage(conversation record, position int, at time.Time) []byte {
-	// Far more room for each conversation than any thread needs keeps ids apart.
-	id := s.lists[Messages].appendID(append(make([]byte, 0, 320), `{"id":"`...), conversation.serial*1_000_000+position)
-	return text(id).add(`","conversationId":`, string(toJSON(conversation.id)), `,"direction":"`, directions[position%2]).
-		add(`","body":"`, s.lists[Conversations].messageText(conversation.serial, position)).
-		add(`","status":"sent","attachments":[],"createdAt":`).time(at).add("}")
-}
-
-// threadOf returns a conversation's thread, which lasts only if it is stored in s.threads.
-func (s *Server) threadOf(conversation record) *thread {
-	if t := s.threads[conversation.id]; t != nil {
-		return t
+	if s.opts.Shape == Bulk {
+		return s.bulkThread(listed)
 	}
-	l := s.lists[Conversations]
-	messages := make([][]byte, l.threadLength(conversation.serial))
-	for i := range messages {
-		earlier := time.Duration(len(messages)-1-i) * time.Minute
-		messages[i] = s.newMessage(conversation, i, l.time(conversation.serial).Add(-earlier))
-	}
-	return &thread{messages: messages}
+	return s.conversation(listed.serial)
 }
 
-func (s *Server) appendThread(b []byte, conversation record) []byte {
-	t := s.threadOf(conversation)
-	if t.verbatim != nil {
-		return append(b, t.verbatim...)
+func (s *Server) keepThread(listed record) *Conversation {
+	s.threads[listed.id] = s.threadOf(listed)
+	return s.threads[listed.id]
+}
+
+func (s *Server) showThread(x *exchange) {
+	if s.opts.NoThreadRoute {
+		noSuchRoute(x)
+		return
 	}
-	shown, sign := t.messages, ""
-	if hidden := len(shown) - s.opts.ThreadCap; s.opts.ThreadCap > 0 && hidden > 0 {
-		shown = shown[hidden:]
-		switch s.opts.ThreadCapSign {
-		case "hasMore":
-			sign = `,"hasMore":true`
-		case "nextCursor":
-			sign = fmt.Sprintf(`,"nextCursor":"before-%d"`, hidden)
+	listed, found := s.lists[Conversations].find(x.request.PathValue("id"))
+	if !found {
+		refuseAsOdy(x, http.StatusNotFound, "This workspace has no such conversation.")
+		return
+	}
+	below := fromNewest
+	if query := x.request.URL.Query(); query.Has("cursor") && s.opts.ThreadCapSign == PagedThreads {
+		var err error
+		place, _, _ := strings.Cut(query.Get("cursor"), "+")
+		if below, err = strconv.Atoi(place); err != nil || query.Get("cursor") != threadCursor(listed, below) {
+			refuseCursor(x)
+			return
 		}
 	}
-	return fmt.Appendf(b, `{"id":%s,"messages":%s%s}`, toJSON(conversation.id), jsonArray(shown), sign)
+	x.body = append(x.body, s.threadReply(listed, below)...)
 }
 
-// matches yields the messages whose body holds term, in any case: first those
-// given to Put, then each conversation's, newest first.
-func (s *Server) matches(term string) iter.Seq[[]byte] {
+// threadCursor has + and = on purpose: a client must escape them.
+func threadCursor(listed record, below int) string {
+	return fmt.Sprintf("%d+%x=", below, mix(uint64(listed.serial)<<32+uint64(below)))
+}
+
+// threadReply holds the newest messages before a position, as many as the cap allows.
+func (s *Server) threadReply(listed record, below int) []byte {
+	c := s.threadOf(listed)
+	if c.verbatim != nil {
+		return c.verbatim
+	}
+	below = min(below, len(c.Messages))
+	older := 0
+	if s.opts.ThreadCap > 0 {
+		older = max(0, below-s.opts.ThreadCap)
+	}
+	shown := make([]raw, below-older)
+	for i := range shown {
+		shown[i] = s.shape.message(c, s.asOfToday(c.Messages[older+i]))
+	}
+	reply := s.shape.thread(listed, shown)
+
+	var value any
+	switch sign := s.opts.ThreadCapSign; {
+	case sign == "":
+		return reply
+	case strings.Contains(sign, "hasMore"):
+		value = older > 0
+	case !strings.HasSuffix(sign, "Cursor"):
+		value = len(c.Messages)
+	case older > 0:
+		value = threadCursor(listed, older)
+	}
+	return withPath(reply, s.opts.ThreadCapSign, toJSON(value))
+}
+
+// matches yields the messages whose text holds term, in any case: first those
+// given to Put, then each conversation's, newest first. Like any record, a hit has an id.
+func (s *Server) matches(term string) iter.Seq[raw] {
 	term = strings.ToLower(term)
-	return func(yield func([]byte) bool) {
-		offer := func(message []byte) bool {
-			return !strings.Contains(strings.ToLower(gjson.GetBytes(message, "body").Str), term) || yield(message)
-		}
+	holdsTerm := func(text string) bool { return strings.Contains(strings.ToLower(text), term) }
+	return func(yield func(raw) bool) {
 		for message := range s.lists[Messages].all() {
-			if !offer(message.json) {
+			if holdsTerm(fieldText(message.json, "body")) && !yield(message.json) {
 				return
 			}
 		}
-		for conversation := range s.lists[Conversations].all() {
-			for _, message := range slices.Backward(s.threadOf(conversation).messages) {
-				if !offer(message) {
+		for listed := range s.lists[Conversations].all() {
+			c := s.threadOf(listed)
+			for _, m := range slices.Backward(c.Messages) {
+				if holdsTerm(m.Text) && !yield(withField(s.shape.message(c, s.asOfToday(m)), "id", toJSON(m.ID))) {
 					return
 				}
 			}
 		}
 	}
-}
-
-func jsonArray(items [][]byte) []byte {
-	return slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
 }

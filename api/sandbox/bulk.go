@@ -1,19 +1,14 @@
 package sandbox
 
 import (
-	"encoding/binary"
-	"encoding/hex"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The seeded history has fixed dates, so that it is the same in every process.
-var (
-	seededSince = time.Date(2024, time.January, 8, 9, 0, 0, 0, time.UTC)
-	seededUntil = time.Date(2026, time.January, 5, 9, 0, 0, 0, time.UTC)
-)
-
-// Words are written as they stand inside a JSON string.
+// Bulk records are written without allocating, so words are kept as they stand inside a JSON string.
 var (
 	firstNames = []string{"Amara", "José", "Zoë", "ليلى", "Chinedu", "Søren", "Priya", "François", "محمد", "Mei", "Łukasz", "Grace", "Tomás", "Ngozi", "Oliver", "Inès"}
 	lastNames  = []string{"Okafor", "García", "Müller", "الحسيني", "O'Brien", "Nguyễn", "Patel", "Lefèvre", "Haddad", "陈", "Kowalski", "Johnson", "Conceição", "Adeyemi", "Smith", "Öztürk"}
@@ -34,44 +29,6 @@ var (
 	}
 )
 
-// series is an endless run of lifelike records, each a function of the seed and
-// its serial number alone. Rendering one allocates nothing.
-type series struct {
-	opts   *Options
-	stream string
-	salt   uint64
-	size   int // of the seeded part
-	made   int // serial numbers used so far
-}
-
-func (s *Server) seedLists() {
-	s.lists = map[string]*list{}
-	sizes := []int{s.opts.Contacts, s.opts.Conversations, s.opts.Calls, 0}
-	for i, stream := range []string{Contacts, Conversations, Calls, Messages} {
-		l := &list{
-			series: series{opts: &s.opts, stream: stream, salt: mix(mix(s.opts.Seed) + uint64(i)), size: sizes[i], made: sizes[i]},
-			slots:  make([]*record, sizes[i]),
-		}
-		if s.opts.Prerender {
-			l.prerender()
-		}
-		s.lists[stream] = l
-	}
-}
-
-func (s *series) nextSerial() int {
-	s.made++
-	return s.made - 1
-}
-
-func (s *series) id(serial int) string { return string(s.appendID(nil, serial)) }
-
-func (s *series) seeded(serial int) record {
-	return record{id: s.id(serial), serial: serial, json: s.appendRecord(make([]byte, 0, 512), serial)}
-}
-
-func (s *series) dice(serial int) dice { return dice(mix(s.salt ^ mix(uint64(serial)))) }
-
 // time spreads the seeded records over the seeded history; later ones follow a second apart.
 func (s *series) time(serial int) time.Time {
 	if serial >= s.size {
@@ -80,22 +37,7 @@ func (s *series) time(serial int) time.Time {
 	return seededSince.Add(seededUntil.Sub(seededSince) / time.Duration(s.size) * time.Duration(serial))
 }
 
-func (s *series) appendID(b []byte, serial int) []byte {
-	if s.opts.SequentialIDs {
-		return text(b).add(s.stream[:4], "_").number(1_000_000_000 + serial)
-	}
-	high := mix(s.salt + uint64(serial))
-	var id [16]byte
-	binary.BigEndian.PutUint64(id[:], high&^0xf000|0x4000)
-	binary.BigEndian.PutUint64(id[8:], mix(high)>>2|1<<63)
-	b = hex.AppendEncode(b, id[:4])
-	for _, group := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
-		b = hex.AppendEncode(append(b, '-'), group)
-	}
-	return b
-}
-
-func (s *series) appendRecord(b []byte, serial int) []byte {
+func (s *series) appendBulk(b []byte, serial int) []byte {
 	d := s.dice(serial)
 	t := text(s.appendID(append(b, `{"id":"`...), serial))
 	switch s.stream {
@@ -103,6 +45,9 @@ func (s *series) appendRecord(b []byte, serial int) []byte {
 		t = t.contact(&d, serial, s.time(serial))
 	case Conversations:
 		t = t.conversation(&d, s.threadLength(serial), s.messageText(serial, s.threadLength(serial)-1), s.time(serial))
+		if s.opts.HideClosed {
+			t = t.add(`,"status":"`, open, `"`)
+		}
 	case Calls:
 		t = t.call(&d, s.time(serial))
 	}
@@ -113,6 +58,47 @@ func (s *series) appendRecord(b []byte, serial int) []byte {
 		t = t.notes(&d, s.opts.Padding)
 	}
 	return append(t, '}')
+}
+
+func (s *series) threadLength(serial int) int {
+	if s.opts.ThreadLength > 0 {
+		return s.opts.ThreadLength
+	}
+	return 1 + int(mix(uint64(s.dice(serial))+1)%6)
+}
+
+func (s *series) messageText(serial, position int) string {
+	d := s.dice(serial) + dice(position)<<32
+	return d.pick(texts)
+}
+
+func (s *Server) bulkThread(listed record) *Conversation {
+	l := s.lists[Conversations]
+	c := &Conversation{ID: listed.id, Messages: make([]Message, l.threadLength(listed.serial))}
+	for i := range c.Messages {
+		m := s.bulkMessage(listed, i)
+		m.ID, m.Time = s.messageID(listed.serial, i), l.time(listed.serial).Add(-time.Duration(len(c.Messages)-1-i)*time.Minute)
+		c.Messages[i] = m
+	}
+	return c
+}
+
+var unescape = strings.NewReplacer(`\n`, "\n", `\"`, `"`)
+
+// bulkMessage has no id and no time yet, and names no sender but the business.
+func (s *Server) bulkMessage(listed record, position int) Message {
+	said := s.lists[Conversations].messageText(listed.serial, position)
+	return Message{From: either(position%2 == 1, BusinessNumber, ""), Text: unescape.Replace(said), Status: "sent"}
+}
+
+// bulk differs from flat in its messages. Its lists are written by appendBulk.
+type bulk struct{ flat }
+
+func (bulk) message(c *Conversation, m Message) raw {
+	t := make(text, 0, 320).add(`{"id":"`, m.ID, `","conversationId":`).quoted(c.ID).
+		add(`,"direction":"`, either(m.incoming(), "inbound", "outbound"), `","body":`).quoted(m.Text).
+		add(`,"status":"`, m.Status, `","attachments":[],"createdAt":`).time(m.Time).add("}")
+	return m.withDelivery(raw(t))
 }
 
 // text is JSON being written. The methods for whole records go on from an id's open quote.
@@ -175,6 +161,11 @@ func (t text) time(at time.Time) text {
 	return append(at.AppendFormat(append(t, '"'), time.RFC3339), '"')
 }
 
+func (t text) quoted(s string) text {
+	t, _ = jsontext.AppendQuote(t, s) // the error only reports replaced bytes
+	return t
+}
+
 func (t text) number(n int) text { return strconv.AppendInt(t, int64(n), 10) }
 
 func (t text) add(parts ...string) text {
@@ -182,22 +173,4 @@ func (t text) add(parts ...string) text {
 		t = append(t, part...)
 	}
 	return t
-}
-
-// dice is a random source small enough to start afresh for every record.
-type dice uint64
-
-func (d *dice) roll(sides int) int {
-	*d = dice(mix(uint64(*d)))
-	return int(uint64(*d) >> 32 * uint64(sides) >> 32)
-}
-
-func (d *dice) pick(words []string) string { return words[d.roll(len(words))] }
-
-// mix is one step of the SplitMix64 generator.
-func mix(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }
