@@ -14,8 +14,6 @@ import (
 
 	"odysync/checkpoint/internal/statedb"
 	"odysync/internal/osfile"
-	"odysync/internal/sqliteerr"
-	"odysync/record"
 )
 
 // ErrWouldOverwrite means that a backup or restore would have replaced a file that may hold more than its replacement.
@@ -149,32 +147,4 @@ func (s *State) copyTo(ctx context.Context, source *sqlx.DB, path string) error 
 		_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`) // so that the copy also serves as a state just as it is
 	}
 	return errors.Join(err, db.Close())
-}
-
-// Verify reads the whole state, and checks SQLite's structures and every block's checksum.
-func (s *State) Verify(ctx context.Context) error {
-	tx, err := s.db.Reader.BeginTxx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return s.db.Explain(err)
-	}
-	defer tx.Rollback()
-	var finding string
-	switch err := tx.GetContext(ctx, &finding, `PRAGMA integrity_check(1)`); {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case err != nil:
-		return s.db.Explain(err)
-	case finding != "ok":
-		return s.db.Explain(sqliteerr.New(sqliteerr.Corrupt))
-	}
-	snap := Snapshot{state: s, tx: tx}
-	for _, stream := range record.StreamNames() {
-		err := snap.eachBlock(ctx, stream, 0, func(r *blockReader, block int64) error {
-			return r.records(block, func(int, *entry) bool { return false }, nil)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

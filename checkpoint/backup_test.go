@@ -31,7 +31,6 @@ func newCallLog(t *testing.T) *callLog {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { mirror.Close(); state.Close() })
 	log := &callLog{state, mirror}
 	log.grow(t)
 	return log

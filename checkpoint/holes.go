@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"odysync/record"
 )
 
 // Hole is a stretch of records that had passed out of the API's reach before
@@ -22,7 +26,12 @@ func (s *State) MarkReported(ctx context.Context, last Hole) error {
 	return s.db.Exec(ctx, `UPDATE holes SET reported = TRUE WHERE rowid <= ?`, last.ID)
 }
 
-func describeHoles(holes []Hole) string {
+func addHole(tx *sqlx.Tx, stream string, at time.Time) error {
+	_, err := tx.Exec(`INSERT INTO holes (stream, found_at) VALUES (?, ?)`, stream, at.UTC())
+	return err
+}
+
+func describeHoles(stream record.Stream, holes []Hole) string {
 	var days []string
 	for _, hole := range holes {
 		days = append(days, hole.FoundAt.UTC().Format(time.DateOnly))
@@ -32,5 +41,5 @@ func describeHoles(holes []Hole) string {
 	if len(days) > 5 {
 		when = fmt.Sprintf("%d days from %s to %s", len(days), days[0], days[len(days)-1])
 	}
-	return "Ody lists only the newest 200 calls; older ones were out of reach on " + when
+	return fmt.Sprintf("Ody lists only the newest %d %s; older ones were out of reach on %s", stream.Route.Limit, stream.Name, when)
 }

@@ -48,12 +48,11 @@ func TestMirrorAgreesWithAMap(t *testing.T) {
 				check(mirror.Store(ctx, commit))
 				history[must(state.Version(ctx))] = maps.Clone(model)
 			}
-			check(must(mirror.Missed(ctx)).Delete(ctx))
+			check(mirror.Store(ctx, Commit{Delete: must(must(mirror.Seen(ctx)).Missed())}))
 			maps.DeleteFunc(model, func(id, _ string) bool { return !seen[id] })
 			if mirror.Len() != len(model) {
 				t.Fatalf("seed %d: the mirror counts %d records, want %d", seed, mirror.Len(), len(model))
 			}
-			mirror.Close()
 			check(state.SaveProgress(ctx, record.Contacts, Progress{}))
 			check(state.Compact(ctx, record.Contacts))
 		}
@@ -79,27 +78,10 @@ func replay(t *testing.T, state *State, since Version, records map[string]string
 		ops[c.Op]++
 		return nil
 	}))
-	if got, want := must(snapshot.Count(t.Context(), record.Contacts, since)), (Counts{ops[Added], ops[Changed], ops[Deleted]}); got != want {
+	if got, want := must(snapshot.Count(t.Context(), record.Contacts, since)), (Counts{Added: ops[Added], Changed: ops[Changed], Deleted: ops[Deleted]}); got != want {
 		t.Errorf("counted %+v, want %+v", got, want)
 	}
 	return records
-}
-
-func TestTheIndexGrows(t *testing.T) {
-	var x index
-	defer x.close()
-	const n = 3 * chunkLen
-	for i := range n {
-		check(x.add(fingerprintOf(record.Record{ID: fmt.Sprint(i)})))
-	}
-	for i := range n {
-		if got := x.find(keyOf(fmt.Sprint(i))); got != i {
-			t.Fatalf("record %d is at %d", i, got)
-		}
-	}
-	if got := x.find(keyOf("absent")); got != -1 {
-		t.Fatalf("an absent record is at %d", got)
-	}
 }
 
 func TestTheFileDoesNotGrowWhenTheWorkspaceDoesNot(t *testing.T) {
@@ -115,7 +97,6 @@ func TestTheFileDoesNotGrowWhenTheWorkspaceDoesNot(t *testing.T) {
 		}
 		mirror := must(state.Mirror(ctx, record.Contacts))
 		check(mirror.Store(ctx, commit))
-		mirror.Close()
 		check(state.Compact(ctx, record.Contacts))
 	}
 	check(state.db.Exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`))
@@ -127,7 +108,6 @@ func TestTheFileDoesNotGrowWhenTheWorkspaceDoesNot(t *testing.T) {
 func TestASnapshotStandsStill(t *testing.T) {
 	ctx, state := t.Context(), newState(t)
 	mirror := must(state.Mirror(ctx, record.Contacts))
-	defer mirror.Close()
 	check(mirror.Store(ctx, Commit{Records: []record.Record{{ID: "1", JSON: []byte("old")}}}))
 	snapshot := must(state.Snapshot(ctx))
 	defer func() { check(snapshot.Close()) }()
@@ -141,7 +121,6 @@ func TestASnapshotStandsStill(t *testing.T) {
 
 func TestAHugeRecord(t *testing.T) {
 	mirror := must(newState(t).Mirror(t.Context(), record.Threads))
-	defer mirror.Close()
 	huge := strings.Repeat("0123456789", 2<<20)
 	check(mirror.Store(t.Context(), Commit{Records: []record.Record{{ID: "small", JSON: []byte("{}")}, {ID: "huge", JSON: []byte(huge)}}}))
 	if got := must(mirror.Last("huge")); string(got) != huge {

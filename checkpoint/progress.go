@@ -7,6 +7,9 @@ import (
 	"errors"
 	"time"
 
+	"odysync/checkpoint/records"
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -31,6 +34,7 @@ type Progress struct {
 	ReusableUntil time.Time `json:"reusable_until,omitzero"`
 	DueBefore     time.Time `json:"due_before,omitzero"` // threads asked for earlier are due, until a --full run finishes
 	Through       Version   `json:"through,omitempty"`   // the threads match the conversations up to this version
+	MendedAt      Version   `json:"mended_at,omitempty"`
 	Sweep         *Sweep    `json:"sweep,omitempty"`
 }
 
@@ -81,7 +85,7 @@ func loadProgress(from sqlx.Queryer, stream string) (p Progress, err error) {
 	return p, json.Unmarshal(text, &p)
 }
 
-func saveProgress(tx *sqlx.Tx, stream string, p *Progress, seen []byte) error {
+func saveProgress(tx *sqlx.Tx, stream string, p *Progress, seen []record.Record) error {
 	text, err := json.Marshal(p)
 	if err != nil {
 		return err
@@ -95,7 +99,7 @@ func saveProgress(tx *sqlx.Tx, stream string, p *Progress, seen []byte) error {
 	case p.Sweep.Pages == 0: // a sweep that starts over has seen nothing
 		_, err = tx.Exec(`DELETE FROM seen WHERE stream = ? AND sweep >= ?`, stream, p.Sweep.Number)
 	case len(seen) > 0:
-		_, err = tx.Exec(`INSERT INTO seen (stream, sweep, keys) VALUES (?, ?, ?)`, stream, p.Sweep.Number, seal(seen))
+		_, err = tx.Exec(`INSERT INTO seen (stream, sweep, keys) VALUES (?, ?, ?)`, stream, p.Sweep.Number, records.Keys(seen))
 	}
 	return err
 }

@@ -3,22 +3,25 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
-	"odysync/record"
-
 	"github.com/jmoiron/sqlx"
+
+	"odysync/checkpoint/records"
+	"odysync/record"
 )
 
 // Snapshot is the mirror at one moment, whatever a fetch does meanwhile.
 // It is safe for concurrent use.
 type Snapshot struct {
 	Version Version
-	Streams []Stream // all of them, in the order of StreamNames
+	Streams []Stream // all of them, in the order of record.Streams
 
 	state *State
 	tx    *sqlx.Tx
+	view  *records.View
 }
 
 // Stream is what the state holds of one stream.
@@ -30,6 +33,17 @@ type Stream struct {
 	AsOf     time.Time `json:"as_of,omitzero"`
 	Holes    []Hole    `json:"holes,omitempty"`
 	Sweep    *Sweep    `json:"-"` // where a resume would start
+
+	// Damaged means that the snapshot leaves out records which cannot be read.
+	Damaged bool `json:"damaged,omitempty"`
+	// MendedAt is when damaged records were last dropped. The changes since an
+	// earlier version lack any of them that Ody had deleted.
+	MendedAt Version `json:"-"`
+}
+
+// addDoubt makes the stream partial, and adds to the reason.
+func (s *Stream) addDoubt(doubt string) {
+	s.Coverage, s.Reason = Partial, strings.TrimPrefix(s.Reason+"; "+doubt, "; ")
 }
 
 // Version is the mirror's present version.
@@ -44,49 +58,61 @@ func (s *State) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, s.db.Explain(err)
 	}
-	snap := &Snapshot{state: s, tx: tx, Streams: make([]Stream, len(record.StreamNames()))}
-	err = tx.Get(&snap.Version, `SELECT version FROM state`)
-	for i := 0; err == nil && i < len(record.StreamNames()); i++ {
-		snap.Streams[i], err = loadStream(tx, record.StreamNames()[i])
+	snapshot := &Snapshot{state: s, tx: tx}
+	if err := snapshot.load(context.WithoutCancel(ctx)); err != nil {
+		return nil, errors.Join(s.db.Explain(err), snapshot.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(s.db.Explain(err), snap.Close())
-	}
-	return snap, nil
+	return snapshot, nil
 }
 
-func loadStream(tx *sqlx.Tx, name string) (Stream, error) {
-	p, err := loadProgress(tx, name)
+func (s *Snapshot) load(ctx context.Context) (err error) {
+	if err := s.tx.Get(&s.Version, `SELECT version FROM state`); err != nil {
+		return err
+	}
+	if s.view, err = s.state.records.View(s.tx); err != nil {
+		return err
+	}
+	for _, declared := range record.Streams {
+		stream, err := s.loadStream(ctx, declared)
+		if err != nil {
+			return err
+		}
+		s.Streams = append(s.Streams, stream)
+	}
+	return nil
+}
+
+func (s *Snapshot) loadStream(ctx context.Context, declared record.Stream) (Stream, error) {
+	name, held := declared.Name, s.view.Summary(declared.Name)
+	p, err := loadProgress(s.tx, name)
 	if err != nil {
 		return Stream{}, err
 	}
-	s := Stream{Name: name, Coverage: p.Coverage, Reason: p.Reason, AsOf: p.AsOf, Sweep: p.Sweep}
-	var blocks int
-	if err := tx.QueryRow(`SELECT count(*), coalesce(sum(live), 0) FROM blocks WHERE stream = ?`, name).Scan(&blocks, &s.Records); err != nil {
-		return s, err
+	stream := Stream{
+		Name: name, Records: held.Live, Coverage: p.Coverage, Reason: p.Reason, AsOf: p.AsOf, Sweep: p.Sweep,
+		Damaged: held.Damaged, MendedAt: p.MendedAt,
 	}
-	if err := tx.Select(&s.Holes, `SELECT rowid, * FROM holes WHERE stream = ? ORDER BY rowid`, name); err != nil {
-		return s, err
+	if err := s.tx.Select(&stream.Holes, `SELECT rowid, * FROM holes WHERE stream = ? ORDER BY rowid`, name); err != nil {
+		return Stream{}, err
 	}
-	if len(s.Holes) > 0 {
-		s.Coverage, s.Reason = Partial, strings.TrimPrefix(s.Reason+"; "+describeHoles(s.Holes), "; ")
+	if len(stream.Holes) > 0 {
+		stream.addDoubt(describeHoles(declared, stream.Holes))
 	}
-	if name == record.Threads && s.Coverage == Complete {
-		var behind bool
-		if err := tx.Get(&behind, `SELECT EXISTS (SELECT 1 FROM blocks WHERE stream = ? AND newest > ?)`, record.Conversations, p.Through); err != nil {
-			return s, err
-		}
-		if behind {
-			s.Coverage, s.Reason = Partial, "conversations have changed since their threads were fetched"
+	if declared.Kind == record.PerConversation {
+		if err := s.describeThreads(ctx, &stream, p); err != nil {
+			return Stream{}, err
 		}
 	}
-	if s.Coverage != Complete {
-		s.Coverage = Partial
-		if blocks == 0 {
-			s.Coverage = Skipped
+	if held.Damaged {
+		stream.addDoubt(fmt.Sprintf("the state is damaged, and %d records cannot be read: %s", held.Lost, damageRemedy))
+	}
+	if stream.Coverage != Complete {
+		stream.Coverage = Partial
+		if held.Newest == 0 {
+			stream.Coverage = Skipped
 		}
 	}
-	return s, nil
+	return stream, nil
 }
 
 // Close ends the snapshot.
@@ -94,72 +120,16 @@ func (s *Snapshot) Close() error { return s.tx.Rollback() }
 
 // Records visits a stream's live records. Their JSON is valid only during the call.
 func (s *Snapshot) Records(ctx context.Context, stream string, visit func(record.Record) error) error {
-	return s.eachBlock(ctx, stream, 0, func(r *blockReader, block int64) error {
-		return r.records(block,
-			func(_ int, e *entry) bool { return e.live() },
-			func(_ *entry, r record.Record) error { return visit(r) })
-	})
+	return s.view.Records(ctx, stream, visit)
 }
 
 // Changes visits, once each, the records that were added, changed or deleted
 // after a version. Their JSON is valid only during the call.
 func (s *Snapshot) Changes(ctx context.Context, stream string, since Version, visit func(Change) error) error {
-	return s.eachBlock(ctx, stream, since, func(r *blockReader, block int64) error {
-		return r.records(block, func(_ int, e *entry) bool { return e.version > since }, func(e *entry, r record.Record) error {
-			change := Change{Record: r, Op: e.op(since)}
-			if !e.live() {
-				change.DeletedAt = time.Unix(e.deletedAt, 0).UTC()
-			}
-			return visit(change)
-		})
-	})
+	return s.view.Changes(ctx, stream, since, visit)
 }
 
 // Count counts what Changes would visit, without reading any JSON.
-func (s *Snapshot) Count(ctx context.Context, stream string, since Version) (counts Counts, err error) {
-	if since == 0 {
-		for _, held := range s.Streams {
-			if held.Name == stream {
-				counts.Added = held.Records
-			}
-		}
-		return counts, nil
-	}
-	err = s.eachBlock(ctx, stream, since, func(r *blockReader, block int64) error {
-		entries, err := r.entries(block)
-		for i := range entries {
-			if entries[i].version <= since {
-				continue
-			}
-			switch entries[i].op(since) {
-			case Added:
-				counts.Added++
-			case Changed:
-				counts.Changed++
-			case Deleted:
-				counts.Deleted++
-			case Gone:
-			}
-		}
-		return err
-	})
-	return counts, err
-}
-
-func (s *Snapshot) eachBlock(ctx context.Context, stream string, since Version, visit func(*blockReader, int64) error) error {
-	var blocks []int64
-	err := s.tx.Select(&blocks, `SELECT id FROM blocks WHERE stream = ? AND newest > ? ORDER BY id`, stream, since)
-	if err != nil {
-		return s.state.db.Explain(err)
-	}
-	reader := blockReader{state: s.state, from: s.tx}
-	for _, block := range blocks {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err := visit(&reader, block); err != nil {
-			return err
-		}
-	}
-	return nil
+func (s *Snapshot) Count(ctx context.Context, stream string, since Version) (Counts, error) {
+	return s.view.Count(ctx, stream, since)
 }

@@ -16,6 +16,7 @@ import (
 
 	"odysync/checkpoint/internal/statedb"
 	"odysync/checkpoint/ledger"
+	"odysync/checkpoint/records"
 )
 
 var (
@@ -27,8 +28,9 @@ var (
 
 // State is an open state file. It is safe for concurrent use.
 type State struct {
-	id string
-	db *statedb.DB
+	id      string
+	db      *statedb.DB
+	records *records.Store
 	// pending names the migrations that a read-only state lacks.
 	pending []string
 }
@@ -96,7 +98,8 @@ func open(ctx context.Context, given string, mode access) (*State, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w: check --state", ErrUnusable, err)
 	}
-	s := &State{db: statedb.Open(path)}
+	db := statedb.Open(path)
+	s := &State{db: db, records: records.In(db)}
 	if mode == readOnly {
 		err = s.keepFormat(ctx)
 	} else {

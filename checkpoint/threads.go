@@ -31,19 +31,14 @@ func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.T
 	}
 	defer func() { _, err = tx.Rollback(), s.db.Explain(err) }()
 
-	err = tx.Get(&next, `SELECT coalesce(min(id), ?1) FROM blocks WHERE stream = ?2 AND id > ?1`, position, record.Conversations)
+	forms, next, err := s.records.Next(tx, record.Conversations, position)
 	if err != nil || next == position {
 		return nil, next, err
 	}
 	var listed []ThreadFetch
 	var ids []string
-	reader := blockReader{state: s, from: tx}
-	err = reader.records(next, func(_ int, e *entry) bool { return !e.replaced() }, func(e *entry, r record.Record) error {
-		listed, ids = append(listed, ThreadFetch{ID: r.ID, Under: e.digest(), Gone: !e.live()}), append(ids, r.ID)
-		return nil
-	})
-	if err != nil {
-		return nil, 0, err
+	for _, form := range forms {
+		listed, ids = append(listed, ThreadFetch{ID: form.ID, Under: form.Digest, Gone: form.Digest == 0}), append(ids, form.ID)
 	}
 	idList, err := json.Marshal(ids)
 	if err != nil {
@@ -101,6 +96,13 @@ func saveThreadFetches(tx *sqlx.Tx, fetches []ThreadFetch) (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *Snapshot) describeThreads(_ context.Context, stream *Stream, p Progress) error {
+	if stream.Coverage == Complete && s.view.Summary(record.Conversations).Newest > p.Through {
+		stream.addDoubt("conversations have changed since their threads were fetched")
 	}
 	return nil
 }

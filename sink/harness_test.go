@@ -118,7 +118,6 @@ func (w *world) loseState() { w.useState(filepath.Join(w.TempDir(), "state.db"))
 
 func (w *world) commit(stream string, c checkpoint.Commit) {
 	mirror := must(w.state.Mirror(w.Context(), stream))
-	defer mirror.Close()
 	if c.Progress == nil {
 		c.Progress = &checkpoint.Progress{Coverage: checkpoint.Complete}
 	}

@@ -51,7 +51,6 @@ func (s *stage) readCallsOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer mirror.Close()
 	s.mirror = mirror
 	count := len(page.Records)
 	s.report(count, count)

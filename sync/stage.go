@@ -49,7 +49,6 @@ func (s *stage) run(ctx context.Context, read func(*stage, context.Context) erro
 	if s.mirror, err = s.state.Mirror(ctx, s.name); err != nil {
 		return err
 	}
-	defer s.mirror.Close()
 	s.size.Store(int64(s.mirror.Len()))
 
 	if err = read(s, ctx); err == nil || ctx.Err() != nil || errors.Is(err, api.ErrOutOfTime) {

@@ -86,7 +86,7 @@ func (s *stage) begin(ctx context.Context, like checkpoint.Sweep) error {
 		sweep.Began = time.Now().UTC()
 	}
 	s.progress = checkpoint.Progress{
-		Coverage: checkpoint.Partial, Reason: "the list has not been read to its end", AsOf: s.progress.AsOf, Sweep: &sweep,
+		Coverage: checkpoint.Partial, Reason: "the list has not been read to its end", AsOf: s.progress.AsOf, MendedAt: s.progress.MendedAt, Sweep: &sweep,
 	}
 	return s.state.SaveProgress(ctx, s.name, s.progress)
 }
@@ -129,7 +129,7 @@ func (s *stage) reread(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		news := slices.ContainsFunc(recordsOf(page), func(r record.Record) bool { return !s.mirror.Holds(r) })
+		news := slices.ContainsFunc(recordsOf(page), func(r record.Record) bool { held, _ := s.mirror.Holds(r); return !held })
 		sweep.Stirred = sweep.Stirred || news
 		if page.Next == "" || !news && len(page.Records) > 0 {
 			sweep.Ended = !sweep.Stirred || number == maxRereads
@@ -162,7 +162,6 @@ func (s *stage) storePages(ctx context.Context, batch ...sweptPage) error {
 	pages := make([]ody.Page, len(batch))
 	for i := range batch {
 		pages[i] = batch[i].Page
-		defer pages[i].Release()
 	}
 	s.progress.Sweep = &batch[len(batch)-1].sweep
 	return s.store(ctx, checkpoint.Commit{Records: recordsOf(pages...), Progress: &s.progress})
@@ -176,7 +175,11 @@ func (s *stage) settle(ctx context.Context) error {
 		sweep.Number, sweep.Renewed = 1, true
 		return s.begin(ctx, sweep)
 	}
-	missed, err := s.mirror.Missed(ctx)
+	seen, err := s.mirror.Seen(ctx)
+	if err != nil {
+		return err
+	}
+	missed, err := seen.Missed()
 	// New records must not dilute the guard, unless they are all there is: a first sweep may span two nights.
 	size := sweep.Known
 	if size < guardedFrom {
@@ -186,15 +189,15 @@ func (s *stage) settle(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case missed.Len > 0 && sweep.Number == 1:
-		s.Log.Info("sweeping again to confirm deletes", "stream", s.name, "missing", missed.Len)
+	case len(missed) > 0 && sweep.Number == 1:
+		s.Log.Info("sweeping again to confirm deletes", "stream", s.name, "missing", len(missed))
 		sweep.Number = 2
 		return s.begin(ctx, sweep)
-	case size >= guardedFrom && missed.Len*2 > size && !s.AllowDeletes:
+	case size >= guardedFrom && len(missed)*2 > size && !s.AllowDeletes:
 		s.held, s.progress.HeldOf = true, size
-		doubt = fmt.Sprintf("Ody no longer lists %d of %d records; they are kept until a run with --allow-deletes", missed.Len, size)
+		doubt = fmt.Sprintf("Ody no longer lists %d of %d records; they are kept until a run with --allow-deletes", len(missed), size)
 	default:
-		if err := missed.Delete(ctx); err != nil {
+		if err := s.store(ctx, checkpoint.Commit{Delete: missed}); err != nil {
 			return err
 		}
 		s.progress.ReusableUntil = time.Now().Add(reusableFor).UTC()

@@ -143,9 +143,6 @@ func (s *stage) threadRecord(t fetchedThread) (record.Record, error) {
 		return record.Record{}, err
 	}
 	stored := record.Record{ID: t.ID, JSON: fmt.Appendf(nil, `{"id":%s,"thread":%s}`, id, t.JSON)}
-	if s.mirror.Holds(stored) {
-		return stored, nil
-	}
 	last, err := s.mirror.Last(t.ID)
 	if last == nil {
 		return stored, err

@@ -58,7 +58,6 @@ func (f *fetch) comparePage(ctx context.Context, stream string, list ody.List) (
 	if err != nil {
 		return false, false, err
 	}
-	defer mirror.Close()
 	if mirror.Len() == 0 {
 		return false, false, nil
 	}
@@ -68,6 +67,7 @@ func (f *fetch) comparePage(ctx context.Context, stream string, list ody.List) (
 	}
 	page, err := f.client.Page(ctx, list, query)
 	return true, slices.ContainsFunc(recordsOf(page), func(r record.Record) bool {
-		return mirror.Holds(r) || len(r.ID) >= uniqueIDLength && mirror.Has(r.ID)
+		same, _ := mirror.Holds(r)
+		return same || len(r.ID) >= uniqueIDLength && mirror.Has(r.ID)
 	}), err
 }
