@@ -17,14 +17,14 @@ import (
 const damageRemedy = "restore a backup, or run `odysync fetch --full` to drop the damaged records and read again what Ody still has"
 
 // DamageError means that some streams have a block that fails its checksum. All
-// else in the state is sound: a snapshot only leaves those blocks out.
+// else in the state is sound, and can be published and backed up.
 type DamageError struct {
 	Path    string
 	Streams []string
 }
 
 func (e *DamageError) Error() string {
-	return fmt.Sprintf("the state %s has a damaged block of %s: %s", e.Path, strings.Join(e.Streams, " and of "), damageRemedy)
+	return fmt.Sprintf("the state %s is damaged in its %s: %s", e.Path, strings.Join(e.Streams, " and "), damageRemedy)
 }
 
 func (e *DamageError) Unwrap() error { return statedb.ErrDamaged }
@@ -46,16 +46,16 @@ func (s *State) Verify(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return s.damageIn(view)
+		return s.damageIn(view, record.StreamNames()...)
 	})
 }
 
-// Damage is a *DamageError if the snapshot leaves out any block, and otherwise nil.
-func (s *Snapshot) Damage() error { return s.state.damageIn(s.view) }
+// Damage is a *DamageError if any stream is damaged, and otherwise nil.
+func (s *Snapshot) Damage() error { return s.state.damageIn(s.view, record.StreamNames()...) }
 
-func (s *State) damageIn(view *records.View) error {
+func (s *State) damageIn(view *records.View, streams ...string) error {
 	damage := &DamageError{Path: s.db.Path}
-	for _, stream := range record.StreamNames() {
+	for _, stream := range streams {
 		if view.Summary(stream).Damaged {
 			damage.Streams = append(damage.Streams, stream)
 		}

@@ -34,7 +34,8 @@ type Stream struct {
 	Holes    []Hole    `json:"holes,omitempty"`
 	Sweep    *Sweep    `json:"-"` // where a resume would start
 
-	// Damaged means that the snapshot leaves out records which cannot be read.
+	// Damaged means that a block fails its checksum. Records and Changes then refuse the
+	// stream, since a part of it must not take the place of a whole earlier export.
 	Damaged bool `json:"damaged,omitempty"`
 	// MendedAt is when damaged records were last dropped. The changes since an
 	// earlier version lack any of them that Ody had deleted.
@@ -120,12 +121,18 @@ func (s *Snapshot) Close() error { return s.tx.Rollback() }
 
 // Records visits a stream's live records. Their JSON is valid only during the call.
 func (s *Snapshot) Records(ctx context.Context, stream string, visit func(record.Record) error) error {
+	if err := s.state.damageIn(s.view, stream); err != nil {
+		return err
+	}
 	return s.view.Records(ctx, stream, visit)
 }
 
 // Changes visits, once each, the records that were added, changed or deleted
 // after a version. Their JSON is valid only during the call.
 func (s *Snapshot) Changes(ctx context.Context, stream string, since Version, visit func(Change) error) error {
+	if err := s.state.damageIn(s.view, stream); err != nil {
+		return err
+	}
 	return s.view.Changes(ctx, stream, since, visit)
 }
 

@@ -101,7 +101,7 @@ func TestRecordsThatJumpBehindTheCursorAreCaught(t *testing.T) {
 func TestAListThatIsNeverStillIsRereadThreeTimes(t *testing.T) {
 	inWorld(t, sandbox.Options{Contacts: 400}, func(w *world) {
 		w.on(contacts, func(n int, _ http.ResponseWriter, _ *http.Request) bool {
-			w.AddField(contacts, "photoUrl", fmt.Sprintf(`"https://example.com/?signature=%d"`, n))
+			w.AddField(contacts, "views", fmt.Sprint(n))
 			return false
 		})
 		w.run(0, "export")
