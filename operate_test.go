@@ -208,7 +208,7 @@ func TestMonitorsHearOfEveryEnd(t *testing.T) {
 	s.ResetCounters()
 	s.FailNext(sandbox.Contacts, sandbox.Internal)
 	s.run(0, "export")
-	wantMatches(t, metrics(), `odysync_records{stream="contacts",workspace="acme"} 900\n`, `odysync_last_success_timestamp_seconds{workspace="acme"} \d{10}\n`,
+	wantMatches(t, metrics(), `odysync_records{stream="contacts",workspace="acme"} 900\n`, `odysync_last_success_timestamp_seconds{workspace="acme"} \d\.\d+e\+09\n`,
 		`odysync_last_run_retries{command="export",workspace="acme"} 1\n`, `odysync_last_exit_code{command="fetch",workspace="acme"} 0\n`,
 		fmt.Sprintf(`odysync_last_run_requests{command="export",workspace="acme"} %d\n`, s.Requests()))
 	good := lastSuccess()

@@ -2,8 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"time"
 
@@ -51,18 +49,6 @@ func (s *State) EndRun(ctx context.Context, id string, exitCode int, problem str
 func (s *State) Runs(ctx context.Context, limit int) (runs []Run, err error) {
 	err = s.db.List(ctx, &runs, `SELECT * FROM runs ORDER BY rowid DESC LIMIT ?`, limit)
 	return runs, err
-}
-
-// LastDone is the command's newest run that exited 0 or 4, or nil.
-func (s *State) LastDone(ctx context.Context, command string) (*Run, error) {
-	var run Run
-	switch err := s.db.Get(ctx, &run, `SELECT * FROM runs WHERE command = ? AND exit_code IN (0, 4) ORDER BY rowid DESC`, command); {
-	case errors.Is(err, sql.ErrNoRows):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	}
-	return &run, nil
 }
 
 // Account is the fingerprint of the key and origin that last fetched into this state.

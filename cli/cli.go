@@ -81,8 +81,8 @@ func (a *app) invoke(ctx context.Context, c command, parsed *cobra.Command, sett
 		console: newConsole(a, settings), settings: *settings, args: args,
 		isSet: parsed.Flags().Changed, transport: a.transport,
 	}
-	for _, notice := range config.StrayVariables(known) {
-		in.log.Warn("this variable is not a setting, and is ignored", "name", notice)
+	for _, warning := range config.StrayVariables(known) {
+		in.log.Warn(warning)
 	}
 	err := c.run(in, ctx)
 	in.logProblems(err)

@@ -11,9 +11,6 @@ import (
 	"odysync/job"
 )
 
-// demoOrigin is never dialled: the demo's sandbox answers in memory.
-const demoOrigin = "http://localhost"
-
 // demoWorkspace takes a few seconds, and meets the rate limit on the way.
 var demoWorkspace = sandbox.Options{
 	Seed: 1, Contacts: 8000, Conversations: 500, Calls: 150,
@@ -26,7 +23,7 @@ func (in *invocation) clientConfig(origin string, secret config.Secret, demoKey 
 	s, transport := in.settings, in.transport
 	key, err := secret.Value()
 	if s.Demo {
-		origin, key, err = demoOrigin, demoKey, nil
+		origin, key, err = job.DemoOrigin, demoKey, nil
 		if transport == nil {
 			transport = sandbox.New(demoWorkspace).Transport()
 		}
@@ -42,5 +39,5 @@ func (in *invocation) odyOrigin() string { return cmp.Or(in.settings.OdyURL, ody
 
 // odyConfig is for reading from Ody.
 func (in *invocation) odyConfig() (api.Config, error) {
-	return in.clientConfig(in.odyOrigin(), in.settings.OdyKey, "ody_live_demo0000000000000000")
+	return in.clientConfig(in.odyOrigin(), in.settings.OdyKey, job.DemoOdyKey)
 }

@@ -11,6 +11,7 @@ import (
 	"odysync/config"
 	"odysync/job"
 	"odysync/job/monitor"
+	"odysync/sink/destination"
 )
 
 // command declares one command. List it in sections.
@@ -35,12 +36,13 @@ var (
 	commonFlags  = flagGroup{"Every command", (*config.Config).CommonFlags}
 	streamFlags  = flagGroup{"What to export", (*config.Config).StreamFlags}
 	fetchFlags   = flagGroup{"Fetching", (*config.Config).FetchFlags}
-	publishFlags = flagGroup{"Where to write", (*config.Config).PublishFlags}
+	publishFlags = flagGroup{"Where to write", func(c *config.Config, f *pflag.FlagSet) { c.PublishFlags(f, destination.Choices()) }}
+	fieldFlags   = flagGroup{"When doctor shows a wrong or missing field", (*config.Config).FieldFlags}
 	requestFlags = flagGroup{"Requests", (*config.Config).RequestFlags}
 	runFlags     = flagGroup{"Time limits", (*config.Config).RunFlags}
 	monitorFlags = flagGroup{"Monitoring", (*config.Config).MonitorFlags}
 
-	exportFlags = []flagGroup{publishFlags, streamFlags, fetchFlags, requestFlags, runFlags, monitorFlags}
+	exportFlags = []flagGroup{publishFlags, streamFlags, fetchFlags, fieldFlags, requestFlags, runFlags, monitorFlags}
 )
 
 // build makes the cobra command, with settings of its own for its flags to fill in.

@@ -19,7 +19,7 @@ func doctorCommand() command {
 		use:      "doctor",
 		short:    "Check the key, Ody's replies, the state and the destinations; changes nothing",
 		example:  "  odysync doctor --to sqlite:ody.db",
-		flags:    []flagGroup{publishFlags, streamFlags},
+		flags:    []flagGroup{publishFlags, streamFlags, fieldFlags},
 		unlisted: exportFlags,
 		run:      (*invocation).doctor,
 	}

@@ -28,7 +28,7 @@ func fetchCommand() command {
 		use:      job.FetchCommand,
 		short:    "The first half of export: fetch from Ody into the state",
 		example:  "  odysync fetch --streams calls",
-		flags:    []flagGroup{streamFlags, fetchFlags, requestFlags, runFlags, monitorFlags},
+		flags:    []flagGroup{streamFlags, fetchFlags, fieldFlags, requestFlags, runFlags, monitorFlags},
 		unlisted: exportFlags,
 		run:      (*invocation).fetch,
 	}
@@ -39,7 +39,7 @@ func publishCommand() command {
 		use:      job.PublishCommand,
 		short:    "The second half: write what was fetched to files or a database; needs no key",
 		example:  "  odysync publish --to parquet:s3://warehouse/ody",
-		flags:    []flagGroup{publishFlags, streamFlags, runFlags, monitorFlags},
+		flags:    []flagGroup{publishFlags, streamFlags, fieldFlags, runFlags, monitorFlags},
 		unlisted: exportFlags,
 		run:      (*invocation).publish,
 	}
@@ -66,6 +66,9 @@ func (in *invocation) publish(ctx context.Context) error {
 	publish, err := in.publishJob()
 	if err != nil {
 		return in.runner().Refuse(ctx, job.PublishCommand, err)
+	}
+	if in.isSet("streams") { // in an export it only chooses what to fetch, and all that the state holds is written
+		publish.Options.Streams = in.settings.Streams
 	}
 	return in.runner().Export(ctx, job.Export{Publish: publish, MustBeComplete: in.mustBeComplete()})
 }

@@ -15,7 +15,10 @@ func (in *invocation) publishJob() (*job.Publish, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := sink.Options{TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted, Log: in.log}
+	options := sink.Options{
+		TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted,
+		IncludeDeleted: s.IncludeDeleted, TimeZone: s.TimeZone, Log: in.log,
+	}
 	if len(s.Hash) > 0 {
 		key, err := s.HashKey.Value()
 		if err != nil {

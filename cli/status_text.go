@@ -12,20 +12,20 @@ import (
 	"odysync/job"
 )
 
-func (c *console) printStatus(s *job.Status) error {
+func (in *invocation) printStatus(s *job.Status) error {
 	var text strings.Builder
 	lastGood := "never"
 	if run := s.LastGoodExport; run != nil {
-		lastGood = fmt.Sprintf("%s (run %s)", ago(*run.EndedAt), run.ID)
+		lastGood = fmt.Sprintf("%s (run %s)", ago(run.At), run.ID)
 	}
-	c.printTable(&text, [][]any{{"State:", s.State}, {"Last good export:", lastGood}})
-	for _, rows := range [][][]any{runRows(s), streamRows(s), resumeRows(s), destinationRows(s), ledgerRows(s)} {
+	in.printTable(&text, [][]any{{"State:", s.State}, {"Last good export:", lastGood}})
+	for _, rows := range [][][]any{runRows(s), in.streamRows(s), resumeRows(s), destinationRows(s), sentRows(s)} {
 		if len(rows) > 1 {
 			text.WriteString("\n")
-			c.printTable(&text, rows)
+			in.printTable(&text, rows)
 		}
 	}
-	_, err := io.WriteString(c.stdout, text.String())
+	_, err := io.WriteString(in.stdout, text.String())
 	return err
 }
 
@@ -52,10 +52,12 @@ func runRows(s *job.Status) [][]any {
 	return rows
 }
 
-func streamRows(s *job.Status) [][]any {
-	rows := [][]any{{"STREAM", "RECORDS", "READ", "HOLES", "COVERAGE"}}
+func (in *invocation) streamRows(s *job.Status) [][]any {
+	rows := [][]any{{"STREAM", "RECORDS", "LAST READ", "GAPS", "COVERAGE"}}
 	for _, stream := range s.Streams {
-		rows = append(rows, []any{stream.Name, stream.Records, ago(stream.AsOf), len(stream.Holes), describeCoverage(stream.Stream)})
+		if in.worthShowing(stream.Stream) {
+			rows = append(rows, []any{stream.Name, stream.Records, ago(stream.AsOf), len(stream.Holes), describeCoverage(stream.Stream)})
+		}
 	}
 	return rows
 }
@@ -64,14 +66,14 @@ func resumeRows(s *job.Status) [][]any {
 	rows := [][]any{{"UNFINISHED", "BEGAN", "RESUMES"}}
 	for _, stream := range s.Streams {
 		if at := stream.Resume; at != nil {
-			rows = append(rows, []any{stream.Name, ago(at.Began), fmt.Sprintf("after page %d (%d records) of sweep %d", at.Pages, at.Records, at.Sweep)})
+			rows = append(rows, []any{stream.Name, ago(at.Began), fmt.Sprintf("after page %d (%d records)", at.Pages, at.Records)})
 		}
 	}
 	return rows
 }
 
 func destinationRows(s *job.Status) [][]any {
-	rows := [][]any{{"DESTINATION", "PUBLISHED", "BEHIND THE STATE BY"}}
+	rows := [][]any{{"DESTINATION", "WRITTEN", "NOT THERE YET"}}
 	for _, d := range s.Destinations {
 		behind := "nothing"
 		if d.Behind != (checkpoint.Counts{}) {
@@ -82,11 +84,11 @@ func destinationRows(s *job.Status) [][]any {
 	return rows
 }
 
-func ledgerRows(s *job.Status) [][]any {
-	rows := [][]any{{"LEDGER", "BATCH", "ROWS", "OUTCOME"}}
+func sentRows(s *job.Status) [][]any {
+	rows := [][]any{{"SENT TO", "BATCH", "ROWS", "OUTCOME"}}
 	for _, count := range s.Ledger {
-		ledger := fmt.Sprintf("%s (%s)", count.Origin, count.Mode)
-		rows = append(rows, []any{ledger, count.Batch, count.Rows, strings.TrimSuffix(fmt.Sprintf("%s: %s", count.Outcome, count.Result), ": ")})
+		api := fmt.Sprintf("%s (%s)", count.Origin, count.Mode)
+		rows = append(rows, []any{api, count.Batch, count.Rows, strings.TrimSuffix(fmt.Sprintf("%s: %s", count.Outcome, count.Result), ": ")})
 	}
 	return rows
 }

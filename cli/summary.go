@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"odysync/checkpoint"
 	"odysync/job"
+	"odysync/record"
 	"odysync/sink"
 )
 
@@ -50,7 +52,10 @@ func (in *invocation) summaryText(summary job.Summary) string {
 	var text strings.Builder
 	rows := [][]any{{"STREAM", "RECORDS", "ADDED", "CHANGED", "DELETED", "COVERAGE"}}
 	for _, s := range summary.Streams {
-		rows = append(rows, []any{s.Name, s.Records, s.Added, s.Changed, s.Deleted, describeCoverage(s.Stream)})
+		withheld := summary.Command == job.PublishCommand && !slices.Contains(in.settings.Streams, s.Name)
+		if in.worthShowing(s.Stream) && !withheld {
+			rows = append(rows, []any{s.Name, s.Records, s.Added, s.Changed, s.Deleted, describeCoverage(s.Stream)})
+		}
 	}
 	in.printTable(&text, rows)
 	text.WriteString("\n")
@@ -64,15 +69,22 @@ func (in *invocation) summaryText(summary job.Summary) string {
 	return text.String()
 }
 
+// worthShowing fails a search that nobody asked for: its empty row would read as "no messages were exported".
+func (in *invocation) worthShowing(stream checkpoint.Stream) bool {
+	declared, _ := record.StreamNamed(stream.Name)
+	named := in.isSet("streams") && slices.Contains(in.settings.Streams, stream.Name)
+	return declared.Kind != record.SearchHits || stream.Coverage != checkpoint.Skipped || named || len(in.settings.Search) > 0
+}
+
 func describeCoverage(stream checkpoint.Stream) string {
 	return strings.TrimSuffix(string(stream.Coverage)+": "+stream.Reason, ": ")
 }
 
 func describePublish(result sink.Result) []string {
 	if result.Manifest == nil {
-		return []string{"Not published to " + result.Destination}
+		return []string{"Could not write " + result.Destination}
 	}
-	lines := []string{"Published to " + result.Destination}
+	lines := []string{"Wrote " + result.Written.String()}
 	for i, note := range result.Notes {
 		if i == notesShown {
 			return append(lines, fmt.Sprintf("  and %d more; the manifest lists every column", len(result.Notes)-i))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"odysync/internal/suggest"
 	"odysync/record"
 )
 
@@ -29,14 +30,19 @@ type Config struct {
 	Timeout, MaxDuration, LockWait time.Duration
 	SameWorkspace                  bool
 
-	Streams, Search                     []string
-	Full, AllowDeletes, RequireComplete bool
+	Streams, Search, ConversationStatuses []string
+	Full, AllowDeletes, RequireComplete   bool
+
+	Reader              *record.Reader // made of fields and mediaFields
+	fields, mediaFields []string
 
 	To, Drop, Hash    []string
 	Schema, Compress  string
 	Keep              int
 	Changes, TakeOver bool
 	AllowUnredacted   bool
+	IncludeDeleted    bool
+	TimeZone          *time.Location // nil for the machine's
 
 	Submit
 	Operate
@@ -45,55 +51,69 @@ type Config struct {
 
 // CommonFlags declares the settings of every command.
 func (c *Config) CommonFlags(f *pflag.FlagSet) {
-	f.StringVar(&c.File, "config", "", "YAML `FILE` of settings, named as these flags")
-	f.StringVar(&c.State, "state", "odysync.db", "the state `FILE`")
-	f.StringVar(&c.OdyURL, "ody-url", "", "where Ody's API is, as a `URL` with no path (default: Ody's own)")
-	f.StringVar(&c.TodenURL, "toden-url", "", "where Toden's API is, as a `URL` with no path (default: Toden's own)")
-	f.BoolVar(&c.Demo, "demo", false, "use a built-in sandbox, with state and output under demo/")
+	f.Var(Path(&c.State, "odysync.db"), "state", "the `FILE` in which odysync keeps what it has fetched and sent")
+	f.Var(Path(&c.File, ""), "config", "a YAML `FILE` of settings, named as these flags")
+	f.BoolVar(&c.Demo, "demo", false, "try it on invented data, with no key or network; files go under demo/")
 	f.BoolVar(&c.Quiet, "quiet", false, "print nothing unless a person should look; for cron")
 	f.Var(OneOf(&c.LogFormat, "text", "text", "json"), "log-format", "how logs are written")
+	f.StringVar(&c.OdyURL, "ody-url", "", "where Ody's API is, as a `URL` with no path (default: Ody's own)")
+	f.StringVar(&c.TodenURL, "toden-url", "", "where Toden's API is, as a `URL` with no path (default: Toden's own)")
 }
 
 // RequestFlags declares the settings of commands that call an API.
 func (c *Config) RequestFlags(f *pflag.FlagSet) {
-	f.Var(Between(&c.Concurrency, 32, 1, 1024), "concurrency", "the most requests in flight; the throttle decides below it")
-	f.Var(Between(&c.Reserve, 10, 0, 99), "reserve", "percent of the rate limit to leave for your live traffic")
-	f.Var(Between(&c.Retries, 8, 0, 1000), "retries", "retries per request; waiting out a 429 is not counted")
-	f.Var(AtLeast(&c.Timeout, 30*time.Second, time.Millisecond), "timeout", "limit on one attempt, body included")
-	f.BoolVar(&c.SameWorkspace, "same-workspace", false, "trust that a new key or URL leads to this state's workspace")
+	f.Var(Between(&c.Concurrency, 32, 1, 1024), "concurrency", "the most requests at once; fewer if the rate limit calls for it")
+	f.Var(Between(&c.Reserve, 10, 0, 99), "reserve", "the `PERCENT` of the rate limit to leave for your other programs")
+	f.Var(Between(&c.Retries, 8, 0, 1000), "retries", "how often to repeat a failed request; waits for the rate limit do not count")
+	f.Var(AtLeast(&c.Timeout, 30*time.Second, time.Millisecond), "timeout", "how long one request and its reply may take")
+	f.BoolVar(&c.SameWorkspace, "same-workspace", false, "trust that a new key or URL belongs to the same account as the last one")
 }
 
 // RunFlags declares the settings of commands that take a lock and can be resumed.
 func (c *Config) RunFlags(f *pflag.FlagSet) {
-	f.Var(AtLeast(&c.MaxDuration, 0, 0), "max-duration", "checkpoint and exit 75 after this long")
+	f.Var(AtLeast(&c.MaxDuration, 0, 0), "max-duration", "stop after this long, with exit 75; the next run carries on")
 	f.Var(AtLeast(&c.LockWait, 0, 0), "lock-wait", "wait this long for another run on the same state to end")
 }
 
 // StreamFlags declares which streams a run is about.
 func (c *Config) StreamFlags(f *pflag.FlagSet) {
-	f.StringSliceVar(&c.Streams, "streams", record.StreamNames(), "`STREAMS` to fetch; threads bring conversations")
-	f.StringArrayVar(&c.Search, "search", nil, "a `TERM` to search messages for; repeatable")
+	f.StringSliceVar(&c.Streams, "streams", record.StreamNames(),
+		"which `KINDS` of data; threads are each conversation's messages, and messages are the hits of --search")
+	f.StringArrayVar(&c.Search, "search", nil, "also export the messages that Ody finds for this `TERM`; repeatable")
 	f.BoolVar(&c.RequireComplete, "require-complete", false, "exit 4 unless every stream asked for is complete")
+}
+
+// FieldFlags declares the settings that override what is guessed about Ody's fields.
+func (c *Config) FieldFlags(f *pflag.FlagSet) {
+	f.StringArrayVar(&c.fields, "field", nil, "say what a field holds, as `ROLE=PATH`, such as text=thread_messages.content; repeatable")
+	f.StringSliceVar(&c.mediaFields, "media", nil, "also download the files that the field at `PATH` links to; repeatable")
 }
 
 // FetchFlags declares the settings of fetching.
 func (c *Config) FetchFlags(f *pflag.FlagSet) {
-	f.BoolVar(&c.Full, "full", false, "read every list and every thread afresh")
-	f.BoolVar(&c.AllowDeletes, "allow-deletes", false, "delete even if over half of a stream has vanished")
+	f.BoolVar(&c.Full, "full", false, "read everything again, also what seems unchanged")
+	f.BoolVar(&c.AllowDeletes, "allow-deletes", false, "believe it when over half of a stream has gone from Ody")
+	f.StringSliceVar(&c.ConversationStatuses, "conversation-status", nil, "also ask Ody for the conversations that have this `STATUS`; repeatable")
 }
 
-// PublishFlags declares the settings of publishing.
-func (c *Config) PublishFlags(f *pflag.FlagSet) {
-	f.StringArrayVar(&c.To, "to", []string{"jsonl:export"},
-		"a `DEST`: jsonl:DIR, csv:DIR, parquet:DIR (DIR may be s3://bucket/prefix), sqlite:FILE or postgres://…; repeatable")
-	f.Var(Between(&c.Keep, 0, 1, 1<<30), "keep", "keep only this many runs in a file destination (default all)")
-	f.Var(OneOf(&c.Compress, "", "gzip", "zstd"), "compress", "compress JSONL and CSV files, and change feeds")
-	f.BoolVar(&c.Changes, "changes", false, "also write each stream's changes since the destination's last publish")
+// PublishFlags declares the settings of publishing. Destinations lists the forms that --to takes.
+func (c *Config) PublishFlags(f *pflag.FlagSet, destinations string) {
+	f.StringArrayVar(&c.To, "to", []string{"jsonl:export"}, "write to `DEST`; repeatable. One of "+destinations)
+	f.Var(Between(&c.Keep, 0, 1, 1<<30), "keep", "keep only this many runs' files in a folder or bucket (default all)")
+	f.Var(OneOf(&c.Compress, "", "gzip", "zstd"), "compress", "compress JSONL and CSV files")
+	f.BoolVar(&c.Changes, "changes", false, "also write files of what was added, changed and deleted since the last run")
+	f.BoolVar(&c.IncludeDeleted, "include-deleted", false, "give a new database or the archive what Ody has since deleted, marked as such")
+	c.TimeZoneFlag(f)
 	f.StringVar(&c.Schema, "schema", "odysync", "the PostgreSQL schema's `NAME`")
 	f.StringSliceVar(&c.Drop, "drop", nil, "leave out the field at `PATH`, such as contacts.email; repeatable")
-	f.StringSliceVar(&c.Hash, "hash", nil, "replace the field at `PATH` by its hash under ODYSYNC_HASH_KEY; repeatable")
-	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "publish fields that the last run dropped or hashed")
-	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that another state, or another format, has written")
+	f.StringSliceVar(&c.Hash, "hash", nil, "replace the field at `PATH` by its hash, keyed with ODYSYNC_HASH_KEY; repeatable")
+	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "write fields that the last run dropped or hashed")
+	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that was written from another state, or in another format")
+}
+
+// TimeZoneFlag declares the time zone of commands that show or take a local time.
+func (c *Config) TimeZoneFlag(f *pflag.FlagSet) {
+	f.Var(Zone(&c.TimeZone), "time-zone", "the time `ZONE` for dates that people read or type, such as America/Chicago (default: this machine's)")
 }
 
 func (c *Config) validate() (err error) {
@@ -109,28 +129,35 @@ func (c *Config) validate() (err error) {
 	if slices.ContainsFunc(c.Search, func(term string) bool { return strings.TrimSpace(term) == "" }) {
 		return errors.New("--search has an empty term: remove it")
 	}
+	for i, status := range c.ConversationStatuses {
+		c.ConversationStatuses[i] = strings.TrimSpace(status)
+	}
+	if slices.Contains(c.ConversationStatuses, "") {
+		return errors.New("--conversation-status has an empty value: remove it")
+	}
+	if c.Reader, err = record.NewReader(c.fields, c.mediaFields); err != nil {
+		return err
+	}
 	if c.Streams != nil { // or else the command has no --streams
 		c.Streams, err = streams(c.Streams)
 	}
 	return err
 }
 
-// streams checks the names asked for and puts them in order.
+// streams checks the names asked for, adds the streams that they need, and puts them in order.
 func streams(asked []string) ([]string, error) {
-	chosen := map[string]bool{}
-	for _, name := range asked {
-		name = strings.ToLower(strings.TrimSpace(name))
-		if !slices.Contains(record.StreamNames(), name) {
-			return nil, fmt.Errorf("--streams: unknown stream %q: choose from %s", name, strings.Join(record.StreamNames(), ", "))
-		}
-		chosen[name] = true
-	}
-	if len(chosen) == 0 {
+	if len(asked) == 0 {
 		return nil, fmt.Errorf("--streams is empty: choose from %s", strings.Join(record.StreamNames(), ", "))
 	}
-	// Only the list of conversations tells which threads there are.
-	chosen[record.Conversations] = chosen[record.Conversations] || chosen[record.Threads]
-	return slices.DeleteFunc(slices.Clone(record.StreamNames()), func(name string) bool { return !chosen[name] }), nil
+	var chosen []string
+	for _, name := range asked {
+		stream, found := record.StreamNamed(strings.ToLower(strings.TrimSpace(name)))
+		if !found {
+			return nil, fmt.Errorf("--streams: unknown stream %q: %s", name, suggest.Remedy(name, record.StreamNames()))
+		}
+		chosen = append(chosen, stream.Name, stream.Needs)
+	}
+	return slices.DeleteFunc(record.StreamNames(), func(name string) bool { return !slices.Contains(chosen, name) }), nil
 }
 
 // origin gives one spelling to a URL that may be trusted with a key.
@@ -141,7 +168,7 @@ func origin(flag, text string) (string, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" ||
 		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return "", fmt.Errorf("--%s must be an origin and nothing more, such as https://api.example.com", flag)
+		return "", fmt.Errorf("--%s must be a URL with no path, user or query, such as https://api.example.com", flag)
 	}
 	if u.Scheme == "http" && !IsLoopback(u.Hostname()) {
 		return "", fmt.Errorf("--%s: plain http would expose the key on its way to %s: use https", flag, u.Host)

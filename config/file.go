@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"odysync/internal/suggest"
+
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"golang.org/x/text/encoding/unicode"
@@ -31,14 +33,18 @@ func readFile(path string, known []string) (map[string][]string, error) {
 		// Without the source lines, which may hold a password.
 		return nil, fmt.Errorf("%s: %s: write one `name: value` a line", path, yaml.FormatError(err, false, false))
 	}
-	if more := map[string]any(nil); !errors.Is(decoder.Decode(&more), io.EOF) && len(more) > 0 {
+	var more map[string]any
+	if !errors.Is(decoder.Decode(&more), io.EOF) && len(more) > 0 {
 		return nil, fmt.Errorf("%s holds several YAML documents: remove the --- between them", path)
 	}
 	settings := map[string][]string{}
 	for key, node := range nodes {
 		name := strings.ToLower(strings.ReplaceAll(key, "_", "-"))
-		if !slices.Contains(known, name) || name == "config" {
-			return nil, fmt.Errorf("%s: unknown setting %q: choose from %s (secrets come from variables only)", path, key, strings.Join(known, ", "))
+		if name == "config" {
+			return nil, fmt.Errorf("%s: one settings file cannot name another: remove %s", path, key)
+		}
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%s: unknown setting %q: %s", path, key, remedyForKey(name, known))
 		}
 		if _, twice := settings[name]; twice {
 			return nil, fmt.Errorf("%s sets %s twice: remove one", path, name)
@@ -50,6 +56,14 @@ func readFile(path string, known []string) (map[string][]string, error) {
 	return settings, nil
 }
 
+func remedyForKey(name string, known []string) string {
+	if nearest := suggest.Nearest(name, known); nearest != "" {
+		return "did you mean " + nearest + "?"
+	}
+	return "name a flag that --help lists; API keys and other secrets come from variables only"
+}
+
+// scalars returns a node's value, or the values of its list.
 func scalars(node ast.Node) (values []string, err error) {
 	items := []ast.Node{node}
 	if list, ok := node.(*ast.SequenceNode); ok {

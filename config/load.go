@@ -5,17 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"odysync/internal/suggest"
 
 	"github.com/spf13/pflag"
 )
 
 const variablePrefix = "ODYSYNC_"
-
-// A comma is legal in a path, but not when a destination follows it.
-var twoDestinations = regexp.MustCompile(`(?i),\s*(jsonl|csv|parquet|sqlite|postgres|postgresql):`)
 
 // In a demo these come only from the command line, so that it cannot touch a real set-up.
 var demoDefaults = map[string][]string{
@@ -53,9 +51,6 @@ func (c *Config) Load(flags *pflag.FlagSet, known []string) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(c.To, twoDestinations.MatchString) {
-		return errors.New("one --to holds several destinations: repeat the flag, or make it a list in the file")
-	}
 	return c.validate()
 }
 
@@ -64,17 +59,26 @@ func Variable(flag string) string {
 	return variablePrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// StrayVariables lists the variables that look like settings but are none.
+// StrayVariables describes each variable that looks like a setting but is none.
 // They are no error, since Kubernetes makes such names for a Service called odysync.
-func StrayVariables(known []string) (stray []string) {
+func StrayVariables(known []string) []string {
+	var variables, warnings []string
+	for _, flag := range known {
+		variables = append(variables, strings.TrimPrefix(Variable(flag), variablePrefix))
+	}
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasPrefix(name, variablePrefix) && !strings.HasPrefix(name, hashKeyVariable) &&
-			!slices.ContainsFunc(known, func(flag string) bool { return Variable(flag) == name }) {
-			stray = append(stray, name)
+		setting, ours := strings.CutPrefix(name, variablePrefix)
+		if !ours || strings.HasPrefix(name, hashKeyVariable) || slices.Contains(variables, setting) {
+			continue
 		}
+		warning := name + " is not a setting, and is ignored"
+		if nearest := suggest.Nearest(setting, variables); nearest != "" {
+			warning += ": did you mean " + variablePrefix + nearest + "?"
+		}
+		warnings = append(warnings, warning)
 	}
-	return stray
+	return warnings
 }
 
 // setFromVariable reads a list as one line of CSV, so that quotes protect a comma.

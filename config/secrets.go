@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"odysync/internal/homedir"
 )
 
 const hashKeyVariable = "ODYSYNC_HASH_KEY"
@@ -48,6 +50,9 @@ func readSecret(variable string) Secret {
 	case path != "" && s.value != "":
 		s.err = fmt.Errorf("both %[1]s and %[1]s_FILE are set: unset one", variable)
 	case path != "":
+		if path, s.err = homedir.Expand(path); s.err != nil {
+			break
+		}
 		if s.value, s.err = readText(path); s.err != nil {
 			// Without the path, in case the secret itself was put there.
 			s.err = fmt.Errorf("%s_FILE names no file that can be read: check it", variable)

@@ -14,7 +14,7 @@ func (c *Config) SubmitFlags(f *pflag.FlagSet) {
 	f.StringVar(&c.Batch, "batch", "", "the `NAME` of this list, from which rows without a key get theirs")
 	f.BoolVar(&c.Yes, "yes", false, "submit without asking")
 	f.BoolVar(&c.DryRun, "dry-run", false, "print each planned row as JSON, and submit nothing")
-	f.StringVar(&c.Report, "report", "", "write every row's outcome to this CSV `FILE`")
+	f.Var(Path(&c.Report, ""), "report", "write every row's outcome to this CSV `FILE`")
 	f.Var(Between(&c.Limit, 0, 1, 1<<30), "limit", "submit only this many rows in this run")
 	f.BoolVar(&c.AllowRepeats, "allow-repeats", false, "submit rows that look like ones already submitted")
 }

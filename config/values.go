@@ -1,13 +1,19 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // Windows and the container image have no time-zone database
 
 	"github.com/spf13/pflag"
+	"github.com/xhit/go-str2duration/v2"
+
+	"odysync/internal/homedir"
+	"odysync/internal/suggest"
 )
 
 // checked is a flag that refuses a bad value wherever it comes from.
@@ -21,14 +27,18 @@ func (c checked[T]) Type() string { return c.kind }
 
 // String is empty for the zero value, which help then does not show as a default.
 func (c checked[T]) String() string {
-	if zero := *new(T); *c.target == zero {
+	var zero T
+	if *c.target == zero {
 		return ""
 	}
 	return fmt.Sprint(*c.target)
 }
 
-func (c checked[T]) Set(text string) (err error) {
-	*c.target, err = c.parse(strings.TrimSpace(text))
+func (c checked[T]) Set(text string) error {
+	value, err := c.parse(text)
+	if err == nil {
+		*c.target = value
+	}
 	return err
 }
 
@@ -36,8 +46,9 @@ func (c checked[T]) Set(text string) (err error) {
 func OneOf(target *string, initial string, choices ...string) pflag.Value {
 	*target = initial
 	return checked[string]{target, strings.Join(choices, "|"), func(text string) (string, error) {
-		if text = strings.ToLower(text); text != initial && !slices.Contains(choices, text) {
-			return initial, fmt.Errorf("choose from %s", strings.Join(choices, ", "))
+		text = strings.ToLower(strings.TrimSpace(text))
+		if text != initial && !slices.Contains(choices, text) {
+			return "", errors.New(suggest.Remedy(text, choices))
 		}
 		return text, nil
 	}}
@@ -47,22 +58,43 @@ func OneOf(target *string, initial string, choices ...string) pflag.Value {
 func Between(target *int, initial, least, most int) pflag.Value {
 	*target = initial
 	return checked[int]{target, "N", func(text string) (int, error) {
-		n, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
+		n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(text), "%"))
 		if err != nil || n < least || n > most {
-			return initial, fmt.Errorf("give a whole number from %d to %d", least, most)
+			return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
 		}
 		return n, nil
 	}}
 }
 
-// AtLeast is a flag that takes a duration.
+// AtLeast is a flag that takes a duration, which may be in days or weeks.
 func AtLeast(target *time.Duration, initial, least time.Duration) pflag.Value {
 	*target = initial
 	return checked[time.Duration]{target, "DURATION", func(text string) (time.Duration, error) {
-		d, err := time.ParseDuration(text)
-		if err != nil || d < least {
-			return initial, fmt.Errorf("give a duration of %s or more, such as 45s, 10m or 26h", least)
+		d, err := str2duration.ParseDuration(strings.TrimSpace(text))
+		switch {
+		case err != nil:
+			return 0, errors.New("give a number with its unit, such as 45s, 10m, 26h or 2d")
+		case d < least:
+			return 0, fmt.Errorf("give %s or more", least)
 		}
 		return d, nil
+	}}
+}
+
+// Path is a flag that takes a file or a folder, where ~ is the home folder.
+func Path(target *string, initial string) pflag.Value {
+	*target = initial
+	return checked[string]{target, "FILE", homedir.Expand}
+}
+
+// Zone is a flag that takes a time zone. The target stays nil until one is given.
+func Zone(target **time.Location) pflag.Value {
+	return checked[*time.Location]{target, "ZONE", func(text string) (*time.Location, error) {
+		name := strings.TrimSpace(text)
+		zone, err := time.LoadLocation(name)
+		if err != nil || name == "" { // which LoadLocation would take for UTC
+			return nil, errors.New("give a time zone by its name, capitals included, such as America/Chicago, Europe/Berlin or UTC")
+		}
+		return zone, nil
 	}}
 }

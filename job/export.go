@@ -40,7 +40,7 @@ type Fetch struct {
 // Publish is the half of an export that writes the state to destinations.
 type Publish struct {
 	Sinks   []sink.Sink
-	Options sink.Options // Run is filled in
+	Options sink.Options // Run and Demo are filled in
 }
 
 func (e Export) task() Task {
@@ -104,6 +104,9 @@ func (x *exportRun) work(ctx, limited context.Context) (err error) {
 }
 
 func (x *exportRun) fetch(ctx context.Context) (err error) {
+	if err := CheckDemo(ctx, x.State, x.Fetch.Client); err != nil {
+		return err
+	}
 	if x.Fetch.Watch != nil {
 		stop := x.Fetch.Watch()
 		defer stop()
@@ -116,6 +119,9 @@ func (x *exportRun) fetch(ctx context.Context) (err error) {
 func (x *exportRun) publish(ctx context.Context) (err error) {
 	options := x.Publish.Options
 	options.Run = x.ID
+	if options.Demo, err = HoldsDemo(ctx, x.State); err != nil {
+		return err
+	}
 	x.summary.Published, err = sink.Publish(ctx, x.State, x.Publish.Sinks, options)
 	return err
 }

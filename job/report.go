@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"odysync/api"
@@ -52,6 +53,18 @@ func summarizeStreams(ctx context.Context, state *checkpoint.State, since checkp
 	return streams, nil
 }
 
+func (s Summary) outcome() monitor.Outcome {
+	publishes := s.Command == ExportCommand || s.Command == PublishCommand
+	switch code := ExitCode(s.Err); {
+	case publishes && code == ExitDone:
+		return monitor.Success
+	case !publishes && (code == ExitDone || code == ExitStopped):
+		// A fetch or backup publishes nothing, so it must not report success. One that stopped early just runs again.
+		return monitor.Neither
+	}
+	return monitor.Failure
+}
+
 // Refuse reports that a command cannot start, because its settings are wrong. A
 // monitor that heard nothing would notice only when the export was overdue.
 func (r Runner) Refuse(ctx context.Context, command string, cause error) error {
@@ -70,7 +83,7 @@ func (r Runner) report(ctx context.Context, state *checkpoint.State, summary Sum
 		return
 	}
 	report := monitor.Report{
-		Name: r.MetricsName, Command: summary.Command, ExitCode: ExitCode(summary.Err),
+		Name: r.MetricsName, Command: summary.Command, ExitCode: ExitCode(summary.Err), Outcome: summary.outcome(),
 		Ended: time.Now(), Took: time.Since(summary.Started), Requests: summary.Requests,
 	}
 	report.StatePath, _ = filepath.Abs(r.StatePath) // it is only a label
@@ -84,9 +97,7 @@ func (r Runner) report(ctx context.Context, state *checkpoint.State, summary Sum
 	}
 	if state != nil {
 		report.StateID = state.ID()
-		if last, _ := state.LastDone(ctx, ExportCommand); last != nil { // or else the time last reported stands
-			report.LastSuccess = *last.EndedAt
-		}
+		report.LastSuccess = r.lastSuccess(ctx, state)
 	}
 
 	timeout := monitorTimeout
@@ -98,4 +109,17 @@ func (r Runner) report(ctx context.Context, state *checkpoint.State, summary Sum
 	for _, err := range monitor.Send(ctx, report, r.Monitors) {
 		r.Log.Warn(err.Error())
 	}
+}
+
+// lastSuccess is zero if it is unknown, so that the time last reported stands.
+func (r Runner) lastSuccess(ctx context.Context, state *checkpoint.State) time.Time {
+	if good, err := lastGoodExport(ctx, state); err == nil && good != nil {
+		return good.At
+	}
+	// A time from a clock that ran ahead must not stand, or it would silence every alert until that day.
+	runs, _ := state.Runs(ctx, -1)
+	if slices.ContainsFunc(runs, func(run checkpoint.Run) bool { return inFuture(run.StartedAt) }) {
+		return time.Unix(0, 0)
+	}
+	return time.Time{}
 }

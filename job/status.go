@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/xhit/go-str2duration/v2"
+
 	"odysync/checkpoint"
 	"odysync/checkpoint/ledger"
 	"odysync/record"
@@ -20,7 +22,7 @@ const runsShown = 5
 type Status struct {
 	State          string               `json:"state"`
 	StateID        string               `json:"state_id"`
-	LastGoodExport *checkpoint.Run      `json:"last_good_export"`
+	LastGoodExport *GoodExport          `json:"last_good_export"`
 	Runs           []checkpoint.Run     `json:"runs"`
 	Streams        []StreamStatus       `json:"streams"`
 	Destinations   []DestinationStatus  `json:"destinations"`
@@ -52,12 +54,15 @@ type DestinationStatus struct {
 // Overdue returns an error unless a good export is at most maxAge old, or maxAge is 0.
 func (s *Status) Overdue(maxAge time.Duration) error {
 	const remedy = "see how the last runs ended, and that the export is scheduled"
-	switch {
-	case maxAge == 0:
-	case s.LastGoodExport == nil:
+	if maxAge == 0 {
+		return nil
+	}
+	if s.LastGoodExport == nil {
 		return errors.New("there has been no good export: " + remedy)
-	case time.Since(*s.LastGoodExport.EndedAt) > maxAge:
-		return fmt.Errorf("the last good export ended %s ago, and --max-age is %s: %s", time.Since(*s.LastGoodExport.EndedAt).Round(time.Second), maxAge, remedy)
+	}
+	if age := time.Since(s.LastGoodExport.At); age > maxAge {
+		return fmt.Errorf("the last good export was %s ago, and --max-age is %s: %s",
+			str2duration.String(age.Round(time.Second)), str2duration.String(maxAge), remedy)
 	}
 	return nil
 }
@@ -70,7 +75,7 @@ func ReadStatus(ctx context.Context, statePath string, named []sink.Sink) (s *St
 	}
 	defer state.Close()
 	s = &Status{State: state.Path(), StateID: state.ID(), Destinations: []DestinationStatus{}}
-	if s.LastGoodExport, err = state.LastDone(ctx, ExportCommand); err != nil {
+	if s.LastGoodExport, err = lastGoodExport(ctx, state); err != nil {
 		return nil, err
 	}
 	if s.Runs, err = recentRuns(ctx, state); err != nil {
@@ -114,7 +119,8 @@ func recentRuns(ctx context.Context, state *checkpoint.State) ([]checkpoint.Run,
 	all, err := state.Runs(ctx, -1)
 	recent, seen := []checkpoint.Run{}, map[string]int{}
 	for _, run := range all {
-		if seen[run.Command]++; seen[run.Command] <= runsShown {
+		seen[run.Command]++
+		if seen[run.Command] <= runsShown {
 			recent = append(recent, run)
 		}
 	}

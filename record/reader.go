@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"odysync/internal/suggest"
 )
 
 // Reader answers questions about records, by the rules and the user's
@@ -54,7 +56,7 @@ func NewReader(fields, media []string) (*Reader, error) {
 		name, path, _ := strings.Cut(setting, "=")
 		role := Role(strings.ReplaceAll(wordsOf(name), " ", "-"))
 		if !slices.Contains(Roles(), role) {
-			return nil, fmt.Errorf("--field %s: %q is not a role: write ROLE=PATH, as in text=thread_messages.content, with one of %s", setting, name, Roles())
+			return nil, fmt.Errorf("--field %s: %q is not a role: write ROLE=PATH, as in text=thread_messages.content; %s", setting, name, suggest.Remedy(name, Roles()))
 		}
 		if err := r.addOverride(role, path); err != nil {
 			return nil, fmt.Errorf("--field %s: %w", setting, err)

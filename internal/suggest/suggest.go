@@ -10,12 +10,12 @@ import (
 
 // Nearest returns the choice that is fewest typing errors away from typed, or
 // that starts with it. It returns "" if none is close. Letter case is ignored.
-func Nearest(typed string, choices []string) string {
+func Nearest[Choice ~string](typed string, choices []Choice) string {
 	typed = strings.ToLower(typed)
 	tolerated := 1 + len(typed)/4
 	nearest, fewest := "", tolerated+1
 	for _, choice := range choices {
-		lower := strings.ToLower(choice)
+		lower := strings.ToLower(string(choice))
 		if len(typed) > 2*len(lower) {
 			continue // too far in any case, and costly to measure
 		}
@@ -24,7 +24,7 @@ func Nearest(typed string, choices []string) string {
 			typos = min(typos, 1)
 		}
 		if typos < fewest {
-			nearest, fewest = choice, typos
+			nearest, fewest = string(choice), typos
 		}
 	}
 	return nearest
@@ -34,9 +34,13 @@ func Nearest(typed string, choices []string) string {
 const shortestPrefix = 3
 
 // Remedy ends an error about a mistyped word: it names the nearest choice, or else all of them.
-func Remedy(typed string, choices []string) string {
+func Remedy[Choice ~string](typed string, choices []Choice) string {
 	if nearest := Nearest(typed, choices); nearest != "" {
 		return fmt.Sprintf("did you mean %s?", nearest)
 	}
-	return "choose from " + strings.Join(choices, ", ")
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return "choose from " + strings.Join(names, ", ")
 }

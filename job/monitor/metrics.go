@@ -1,109 +1,81 @@
 package monitor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/http"
+	"net/url"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/prometheus/common/model"
 
 	"odysync/checkpoint"
+	"odysync/internal/osfile"
 	"odysync/record"
 )
 
 const prefix = "odysync_"
 
-var help = map[string]string{
-	"last_success_timestamp_seconds": "When the last export that exited 0 or 4 ended.",
-	"last_hole_timestamp_seconds":    "When the newest hole was found; 0 if there is none.",
-	"holes":                          "Stretches of records that were out of reach.",
-	"records":                        "Live records in the state.",
-	"coverage":                       "1 for the stream's coverage, 0 for the others.",
-	"last_run_timestamp_seconds":     "When the command last ended.",
-	"last_exit_code":                 "How the command last ended.",
-	"last_run_duration_seconds":      "How long the last run took.",
-	"last_run_requests":              "Requests that the last run made, retries included.",
-	"last_run_retries":               "Requests that the last run repeated.",
-	"last_run_wait_seconds":          "How long the last run waited for the rate limit.",
-}
+var (
+	lastSuccess = gauge{"last_success_timestamp_seconds", "When the last good export ended."}
+	lastGap     = gauge{"last_hole_timestamp_seconds", "When the newest gap in the call history was found; 0 if there is none."}
+	gaps        = gauge{"holes", "Gaps in the call history: calls that were out of reach."}
+	records     = gauge{"records", "Live records in the state."}
+	coverage    = gauge{"coverage", "1 for the stream's coverage, 0 for the others."}
 
-// gauges holds each series' value, as they stand on one line of the text format.
-type gauges map[string]string
-
-var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
-func label(name, value string) string {
-	return name + `="` + labelEscapes.Replace(value) + `"`
-}
-
-func (g gauges) set(name string, value float64, labels ...string) {
-	g[prefix+name+"{"+strings.Join(labels, ",")+"}"] = strconv.FormatFloat(value, 'f', -1, 64)
-}
-
-func (g gauges) String() string {
-	var text strings.Builder
-	var family string
-	for _, series := range slices.Sorted(maps.Keys(g)) {
-		if name, _, _ := strings.Cut(series, "{"); name != family {
-			family = name
-			fmt.Fprintf(&text, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help[strings.TrimPrefix(name, prefix)])
-		}
-		fmt.Fprintln(&text, series, g[series])
-	}
-	return text.String()
-}
+	runEnded    = gauge{"last_run_timestamp_seconds", "When the command last ended."}
+	runExitCode = gauge{"last_exit_code", "How the command last ended."}
+	runDuration = gauge{"last_run_duration_seconds", "How long the last run took."}
+	runRequests = gauge{"last_run_requests", "Requests that the last run made, retries included."}
+	runRetries  = gauge{"last_run_retries", "Requests that the last run repeated."}
+	runWait     = gauge{"last_run_wait_seconds", "How long the last run waited for the rate limit."}
+)
 
 func (r Report) workspace() string { return strings.ToValidUTF8(cmp.Or(r.Name, r.StatePath), "?") }
 
-// ofState leaves out what is unknown, so that the last value reported stands.
-func (r Report) ofState() gauges {
-	g, workspace := gauges{}, label("workspace", r.workspace())
+// setStateGauges leaves out what is unknown, so that the last value reported stands.
+func (r Report) setStateGauges(f families) {
+	workspace := model.LabelSet{"workspace": model.LabelValue(r.workspace())}
 	if !r.LastSuccess.IsZero() {
-		g.set("last_success_timestamp_seconds", float64(r.LastSuccess.Unix()), workspace)
+		f.set(lastSuccess, workspace, float64(r.LastSuccess.Unix()))
 	}
 	for _, s := range r.Streams {
-		stream := label("stream", s.Name)
-		g.set("records", float64(s.Records), stream, workspace)
-		for _, coverage := range []checkpoint.Coverage{checkpoint.Complete, checkpoint.Partial, checkpoint.Skipped} {
-			g.set("coverage", map[bool]float64{true: 1}[coverage == s.Coverage], label("coverage", string(coverage)), stream, workspace)
-		}
-		if s.Name == record.Calls {
-			var found int64
-			for _, hole := range s.Holes {
-				found = max(found, hole.FoundAt.Unix())
+		stream := workspace.Merge(model.LabelSet{"stream": model.LabelValue(s.Name)})
+		f.set(records, stream, float64(s.Records))
+		for _, level := range []checkpoint.Coverage{checkpoint.Complete, checkpoint.Partial, checkpoint.Skipped} {
+			var value float64
+			if level == s.Coverage {
+				value = 1
 			}
-			g.set("holes", float64(len(s.Holes)), stream, workspace)
-			g.set("last_hole_timestamp_seconds", float64(found), stream, workspace)
+			f.set(coverage, stream.Merge(model.LabelSet{"coverage": model.LabelValue(level)}), value)
+		}
+		if declared, _ := record.StreamNamed(s.Name); declared.Kind == record.RecentList {
+			var newest int64
+			for _, gap := range s.Holes {
+				newest = max(newest, gap.FoundAt.Unix())
+			}
+			f.set(gaps, stream, float64(len(s.Holes)))
+			f.set(lastGap, stream, float64(newest))
 		}
 	}
-	return g
 }
 
-func (r Report) ofRun() gauges {
-	g := gauges{}
-	for name, value := range map[string]float64{
-		"last_run_timestamp_seconds": float64(r.Ended.Unix()),
-		"last_exit_code":             float64(r.ExitCode),
-		"last_run_duration_seconds":  float64(r.Took.Milliseconds()) / 1000,
-		"last_run_requests":          float64(r.Requests.Requests),
-		"last_run_retries":           float64(r.Requests.Retries),
-		"last_run_wait_seconds":      float64(r.Requests.Waited.Milliseconds()) / 1000,
-	} {
-		g.set(name, value, label("command", r.Command), label("workspace", r.workspace()))
-	}
-	return g
+func (r Report) setRunGauges(f families) {
+	run := model.LabelSet{"workspace": model.LabelValue(r.workspace()), "command": model.LabelValue(r.Command)}
+	f.set(runEnded, run, float64(r.Ended.Unix()))
+	f.set(runExitCode, run, float64(r.ExitCode))
+	f.set(runDuration, run, r.Took.Round(time.Millisecond).Seconds())
+	f.set(runRequests, run, float64(r.Requests.Requests))
+	f.set(runRetries, run, float64(r.Requests.Retries))
+	f.set(runWait, run, r.Requests.Waited.Round(time.Millisecond).Seconds())
 }
 
 // writeFile updates this run's series, and keeps those of other commands and workspaces.
@@ -116,34 +88,21 @@ func (r Report) writeFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer lock.Close()
-	all, err := readFile(path)
-	if err != nil {
-		return err
-	}
-	maps.Copy(all, r.ofState())
-	maps.Copy(all, r.ofRun())
-	// Readable by all, since node_exporter runs as another user. It holds only counts and times.
-	return renameio.WriteFile(path, []byte(all.String()), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
-}
-
-func readFile(path string) (gauges, error) {
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return err
 	}
-	g := gauges{}
-	for line := range strings.Lines(string(text)) {
-		switch space := strings.LastIndexByte(line, ' '); {
-		case strings.HasPrefix(line, prefix) && space > 0:
-			g[line[:space]] = strings.TrimSpace(line[space:])
-		case !strings.HasPrefix(line, "#") && strings.TrimSpace(line) != "":
-			return nil, fmt.Errorf("%s holds something other than odysync's metrics: name another file", path)
-		}
+	all, ours := parseFamilies(text)
+	if !ours {
+		return fmt.Errorf("%s holds something other than odysync's metrics: name another file", path)
 	}
-	return g, nil
+	r.setStateGauges(all)
+	r.setRunGauges(all)
+	// Readable by all, since node_exporter runs as another user. It holds only counts and times.
+	return osfile.Write(path, 0o644, all.write)
 }
 
-// push uses POST, which replaces only the metrics that it names, and a group for each command.
+// push sends the state's gauges and the run's to groups of their own, so that one command does not replace another's.
 func (r Report) push(ctx context.Context, gateway string) error {
 	group, err := parseURL(gateway)
 	if err != nil {
@@ -159,8 +118,19 @@ func (r Report) push(ctx context.Context, gateway string) error {
 		}
 		group = group.JoinPath("state", r.StateID)
 	}
-	if err := call(ctx, http.MethodPost, group, r.ofState().String()); err != nil {
+	if err := pushGroup(ctx, group, r.setStateGauges); err != nil {
 		return err
 	}
-	return call(ctx, http.MethodPost, group.JoinPath("command", r.Command), r.ofRun().String())
+	return pushGroup(ctx, group.JoinPath("command", r.Command), r.setRunGauges)
+}
+
+// pushGroup uses POST, which replaces only the metrics that it names.
+func pushGroup(ctx context.Context, group *url.URL, setGauges func(families)) error {
+	f := families{}
+	setGauges(f)
+	var body bytes.Buffer
+	if err := f.write(&body); err != nil {
+		return err
+	}
+	return call(ctx, http.MethodPost, group, body.String())
 }

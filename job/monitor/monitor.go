@@ -14,10 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"odysync/api"
 	"odysync/checkpoint"
+	"odysync/internal/osfile"
 )
 
 const (
@@ -35,25 +34,39 @@ type Report struct {
 
 	Command  string
 	ExitCode int
+	Outcome  Outcome
 	Ended    time.Time
 	Took     time.Duration
 	Requests api.Stats
 }
 
+// Outcome is what a run means to a dead man's switch.
+type Outcome int
+
+// The outcomes.
+const (
+	Neither Outcome = iota
+	Success
+	Failure
+)
+
 // Targets are where to report. Each is optional.
 type Targets struct{ MetricsFile, Pushgateway, PingURL string }
 
 // Check finds the settings under which no report could arrive. It calls no URL, since that would count as a report.
-func (to Targets) Check() (err error) {
-	for _, target := range [][2]string{{"--pushgateway", to.Pushgateway}, {"--ping-url", to.PingURL}} {
-		if _, cause := parseURL(target[1]); target[1] != "" && cause != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", target[0], cause))
-		}
+func (to Targets) Check() error {
+	errs := []error{checkURL("--pushgateway", to.Pushgateway), checkURL("--ping-url", to.PingURL)}
+	if folder := filepath.Dir(to.MetricsFile); to.MetricsFile != "" && osfile.CheckWritable(folder) != nil {
+		errs = append(errs, fmt.Errorf("--metrics-file: %s is not a folder that this user can write to: choose another", folder))
 	}
-	if folder := filepath.Dir(to.MetricsFile); to.MetricsFile != "" && unix.Access(folder, unix.W_OK) != nil {
-		err = errors.Join(err, fmt.Errorf("--metrics-file: %s is not a folder that this user can write to: choose another", folder))
+	return errors.Join(errs...)
+}
+
+func checkURL(flag, text string) error {
+	if _, err := parseURL(text); err != nil && text != "" {
+		return fmt.Errorf("%s: %w", flag, err)
 	}
-	return err
+	return nil
 }
 
 // Send reports to all targets at once, and returns what went wrong by the end of ctx.
@@ -75,7 +88,8 @@ func Send(ctx context.Context, r Report, to Targets) (failures []error) {
 		select {
 		case err = <-outcome:
 		case <-ctx.Done(): // a hung disk heeds no context
-			if err = errors.New("it did not answer in time"); len(outcome) > 0 {
+			err = errors.New("it did not answer in time")
+			if len(outcome) > 0 {
 				err = <-outcome
 			}
 		}
@@ -86,17 +100,16 @@ func Send(ctx context.Context, r Report, to Targets) (failures []error) {
 	return failures
 }
 
-// ping calls the URL after a success, and its /fail after anything else.
+// ping calls the URL after a success, and its /fail after a failure.
 func (r Report) ping(ctx context.Context, target string) error {
-	// These deliver nothing, so they must not wind up the switch; and one that stopped early only runs again.
-	if (r.Command == "fetch" || r.Command == "backup") && (r.ExitCode == 0 || r.ExitCode == 75) {
+	if r.Outcome == Neither {
 		return nil
 	}
 	u, err := parseURL(target)
 	if err != nil {
 		return err
 	}
-	if r.ExitCode != 0 {
+	if r.Outcome == Failure {
 		u = u.JoinPath("fail")
 	}
 	return call(ctx, http.MethodGet, u, "")
@@ -118,7 +131,8 @@ func call(ctx context.Context, method string, u *url.URL, body string) error {
 		} else if status >= http.StatusMultipleChoices {
 			err = fmt.Errorf("it answered %d %s: check the URL", status, http.StatusText(status))
 		}
-		if final := status != 0 && status < http.StatusInternalServerError; final || attempt == attempts || api.Sleep(ctx, retryAfter) != nil {
+		worthRetrying := status == 0 || status >= http.StatusInternalServerError
+		if !worthRetrying || attempt == attempts || api.Sleep(ctx, retryAfter) != nil {
 			return err
 		}
 	}
