@@ -116,14 +116,14 @@ func TestThreadsYieldTheRateLimitToLists(t *testing.T) {
 func TestWrongSettingsAreNamedBeforeAnyRequest(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		for saying, args := range map[string][]string{
-			`unknown stream "contact": choose from contacts, conversations`: {"export", "--streams", "contact"},
-			`unknown destination "xml": use jsonl:DIR`:                      {"export", "--to", "xml:out"},
-			"unknown flag: --dry-run":                                       {"export", "--dry-run"},
-			`unknown command "exprot"`:                                      {"exprot"},
-			"from 1 to 1024":                                                {"fetch", "--concurrency", "0"},
-			"use https":                                                     {"fetch", "--ody-url", "http://ody.invalid"},
-			"ODYSYNC_HASH_KEY is not set":                                   {"export", "--hash", "contacts.email"},
-			"run `odysync fetch` first":                                     {"publish"},
+			`unknown stream "contact": did you mean contacts?`: {"export", "--streams", "contact"},
+			`unknown destination "xml": use jsonl:DIR`:         {"export", "--to", "xml:out"},
+			"unknown flag: --dry-run":                          {"export", "--dry-run"},
+			`unknown command "exprot"`:                         {"exprot"},
+			"from 1 to 1024":                                   {"fetch", "--concurrency", "0"},
+			"use https":                                        {"fetch", "--ody-url", "http://ody.invalid"},
+			"ODYSYNC_HASH_KEY is not set":                      {"export", "--hash", "contacts.email"},
+			"run `odysync fetch` first":                        {"publish"},
 		} {
 			w.run(2, args...)
 			w.wantSaid(saying)

@@ -46,7 +46,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 			}
 		}
 
-		w.run(0, "publish", "--to", "sqlite:new.sqlite")
+		w.run(0, "publish", "--to", "sqlite:new.sqlite", "--include-deleted")
 		for _, file := range []string{"ody.sqlite", "new.sqlite"} {
 			db := sqlx.MustOpen("sqlite3", file)
 			var got string

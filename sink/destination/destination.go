@@ -56,7 +56,8 @@ func Parse(spec string) (Destination, error) {
 	if strings.EqualFold(name, "s3") {
 		return Destination{}, sink.Refuse("an S3 destination starts with its format, as in jsonl:s3://bucket/prefix")
 	}
-	return Destination{}, sink.Refuse("unknown destination %q: use %s", harmlessStart.FindString(spec), Choices())
+	typed := harmlessStart.FindString(spec)
+	return Destination{}, sink.Refuse("unknown destination %q: %s", typed, remedyForKind(typed))
 }
 
 // holdsSeveral allows a comma in a path, but not when a destination follows it.

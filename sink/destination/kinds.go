@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"odysync/internal/suggest"
 	"odysync/sink/folder"
 	"odysync/sink/folder/csv"
 	"odysync/sink/folder/jsonl"
@@ -42,6 +43,15 @@ func kindNamed(name string) (k kind, known bool) {
 		}
 	}
 	return kind{}, false
+}
+
+func remedyForKind(typed string) string {
+	for _, k := range kinds() {
+		if suggest.Nearest(typed, k.names) != "" {
+			return "did you mean " + k.names[0] + ":" + k.usage + "?"
+		}
+	}
+	return "use " + Choices()
 }
 
 // Choices lists the forms of a destination, for help and messages.
