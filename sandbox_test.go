@@ -2,20 +2,25 @@ package main
 
 import (
 	"bufio"
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"odysync/api/sandbox"
 )
 
-func TestSandboxServesAWorkspaceUntilASignal(t *testing.T) {
-	// The site's own sandbox is a twin of the command's, and is only asked for the truth.
-	s := newSite(t, sandbox.Options{Seed: 7, Contacts: 450, Conversations: 20, Calls: 5, ThreadCap: 3, SequentialIDs: true})
-	s.Churn(0.01)
-	served := &process{Cmd: exec.CommandContext(t.Context(), binary, "sandbox", "--addr", "127.0.0.1:0", "--seed", "7",
-		"--contacts", "450", "--conversations", "20", "--calls", "5", "--nights", "1", "--play", "cut-threads,sequential-ids,gzip")}
+// serveSandbox starts `odysync sandbox`, and returns it with its URL.
+func (s *site) serveSandbox(t *testing.T, args ...string) (*process, string) {
+	t.Helper()
+	served := &process{Cmd: exec.CommandContext(t.Context(), binary, append([]string{"sandbox", "--addr", "127.0.0.1:0"}, args...)...)}
 	served.Dir, served.Env, served.Stderr = s.dir, s.env, &served.stderr
 	stdout, err := served.StdoutPipe()
 	if err != nil {
@@ -28,8 +33,47 @@ func TestSandboxServesAWorkspaceUntilASignal(t *testing.T) {
 	if err != nil {
 		t.Fatalf("no URL: exit %d\n%s", served.wait(), served.output())
 	}
+	return served, strings.TrimSpace(url)
+}
 
-	s.run(0, "export", "--ody-url", strings.TrimSpace(url))
+func TestSandboxSpeaksHTTP2OverTLS(t *testing.T) {
+	s := newSite(t, sandbox.Options{})
+	served, url := s.serveSandbox(t, "--shape", "snake", "--play", "tls")
+	t.Cleanup(func() { served.wait() })
+	certificate, err := os.ReadFile(s.path("odysync-sandbox.pem"))
+	trusted := x509.NewCertPool()
+	if err != nil || !trusted.AppendCertsFromPEM(certificate) {
+		t.Fatalf("no certificate: %v", err)
+	}
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}, ForceAttemptHTTP2: true}}
+	get := func(url string) string {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+		request.Header.Set("Authorization", "Bearer ody_test_x")
+		response, err := client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		if err != nil || response.ProtoMajor != 2 {
+			t.Fatalf("%s: %v", response.Proto, err)
+		}
+		return string(body)
+	}
+	if voicemail := get(gjson.Get(get(url+"/v1/api/calls"), "calls.0.voicemail").Str); !strings.HasPrefix(voicemail, "RIFF") {
+		t.Errorf("the voicemail is %.100q", voicemail)
+	}
+}
+
+func TestSandboxServesAWorkspaceUntilASignal(t *testing.T) {
+	// The site's own sandbox is a twin of the command's, and is only asked for the truth.
+	s := newSite(t, sandbox.Options{Seed: 7, Contacts: 450, Conversations: 20, Calls: 5, SequentialIDs: true})
+	s.NextDay()
+	s.Churn(0.01)
+	served, url := s.serveSandbox(t, "--seed", "7", "--shape", "bulk",
+		"--contacts", "450", "--conversations", "20", "--calls", "5", "--nights", "1", "--play", "sequential-ids,gzip")
+
+	s.run(0, "export", "--ody-url", url)
 	s.wantTruth(sandbox.Contacts, sandbox.Conversations, sandbox.Calls, sandbox.Threads)
 	if s.Requests() > 0 {
 		t.Error("the export read the twin")
@@ -50,8 +94,9 @@ func TestSandboxNamesAWrongSetting(t *testing.T) {
 		"--addr=:99999":    "only on loopback",
 		"--addr=127.0.0.1": "such as 127.0.0.1:8700",
 		"--addr=" + strings.TrimPrefix(s.url, "http://"): "choose another port",
-		"--play=gzipp": "choose from capped-threads",
-		"--faults=101": "from 0 to 100",
+		"--play=gzipp":  "choose from brief-links",
+		"--shape=round": "choose from flat",
+		"--faults=101":  "from 0 to 100",
 	} {
 		if output := s.run(2, "sandbox", flag).output(); !strings.Contains(output, want) {
 			t.Errorf("%s: want %q in:\n%s", flag, want, output)

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -19,30 +21,19 @@ import (
 	"odysync/job"
 )
 
-// sandboxVariants are the other ways that the vendors may behave, by their names in --play.
-var sandboxVariants = map[string]func(*sandbox.Options){
-	"no-quota-headers":     func(o *sandbox.Options) { o.RateLimit.Headers = sandbox.QuotaNone },
-	"x-ratelimit":          func(o *sandbox.Options) { o.RateLimit.Headers = sandbox.QuotaEpoch },
-	"no-retry-after":       func(o *sandbox.Options) { o.RateLimit.NoRetryAfter, o.Toden.RateLimit.NoRetryAfter = true, true },
-	"clock-skew":           func(o *sandbox.Options) { o.ClockSkew = 10 * time.Minute },
-	"gzip":                 func(o *sandbox.Options) { o.Gzip = true },
-	"sequential-ids":       func(o *sandbox.Options) { o.SequentialIDs = true },
-	"search-results-key":   func(o *sandbox.Options) { o.SearchKey = "results" },
-	"search-without-q":     func(o *sandbox.Options) { o.SearchWithoutQuery = sandbox.SearchAll },
-	"no-thread-route":      func(o *sandbox.Options) { o.NoThreadRoute = true },
-	"capped-threads":       func(o *sandbox.Options) { o.ThreadCap, o.ThreadCapSign = 3, "hasMore" },
-	"cut-threads":          func(o *sandbox.Options) { o.ThreadCap, o.ThreadCapSign = 3, "" },
-	"empty-send-reply":     func(o *sandbox.Options) { o.SendStatus = http.StatusNoContent },
-	"refuse-reused-key":    func(o *sandbox.Options) { o.RefuseReusedKey, o.Toden.RefuseReusedKey = true, true },
-	"older-toden-statuses": func(o *sandbox.Options) { o.Toden.FirstStatus, o.Toden.OlderStatuses = "pending", true },
-}
+// sandboxCertificate is where --play tls leaves the certificate that a client has to trust.
+const sandboxCertificate = "odysync-sandbox.pem"
 
 // sandboxSettings are those of `odysync sandbox`, which no other command shares.
 type sandboxSettings struct {
 	sandbox.Options
-	addr           string
+	addr, shape    string
 	nights, faults int
 	play           []string
+
+	tls        bool
+	faultKinds []sandbox.Fault // of --faults; the usual ones if empty
+	fileFaults []sandbox.Fault // each breaks one file for good
 }
 
 func sandboxCommand() command {
@@ -65,6 +56,7 @@ func sandboxVariantNames() []string { return slices.Sorted(maps.Keys(sandboxVari
 func (s *sandboxSettings) flags(f *pflag.FlagSet) {
 	const mostRecords = 10_000_000
 	f.StringVar(&s.addr, "addr", "127.0.0.1:8700", "the loopback `HOST:PORT` to serve on; port 0 picks a free one")
+	f.StringVar(&s.shape, "shape", string(sandbox.Flat), "the `SHAPE` of the records: flat, nested, snake, or bulk for plain ones that are cheap to serve")
 	f.Uint64Var(&s.Seed, "seed", 1, "the same `N` gives the same workspace")
 	f.Var(config.Between(&s.Contacts, 2000, 0, mostRecords), "contacts", "contacts in the workspace")
 	f.Var(config.Between(&s.Conversations, 300, 0, mostRecords), "conversations", "conversations in the workspace")
@@ -80,38 +72,78 @@ func (s *sandboxSettings) flags(f *pflag.FlagSet) {
 	f.StringSliceVar(&s.play, "play", nil, "`WAYS` to differ from the plain contract, from the list above")
 }
 
-func (s sandboxSettings) open() (*sandbox.Server, net.Listener, error) {
+// resolve applies --shape and --play.
+func (s *sandboxSettings) resolve() error {
+	switch shape := sandbox.Shape(s.shape); {
+	case slices.Contains(sandbox.Shapes, shape):
+		s.Shape, s.HideClosed, s.Media.Links = shape, true, sandbox.SignedLinks
+	case shape != "bulk":
+		return fmt.Errorf("--shape: unknown shape %q: choose from flat, nested, snake, bulk", s.shape)
+	}
 	for _, name := range s.play {
 		vary, known := sandboxVariants[name]
 		if !known {
-			return nil, nil, fmt.Errorf("--play: unknown way %q: choose from %s", name, strings.Join(sandboxVariantNames(), ", "))
+			return fmt.Errorf("--play: unknown way %q: choose from %s", name, strings.Join(sandboxVariantNames(), ", "))
 		}
-		vary(&s.Options)
+		vary(s)
 	}
 	if host, _, err := net.SplitHostPort(s.addr); err != nil || !config.IsLoopback(host) {
-		return nil, nil, fmt.Errorf("--addr %s: the sandbox takes any key, so it serves only on loopback: give an address such as 127.0.0.1:8700", s.addr)
+		return fmt.Errorf("--addr %s: the sandbox takes any key, so it serves only on loopback: give an address such as 127.0.0.1:8700", s.addr)
 	}
-	s.FaultRate = float64(s.faults) / 100
+	return nil
+}
+
+func (s *sandboxSettings) newSandbox() *sandbox.Server {
 	vendors := sandbox.New(s.Options)
+	vendors.SetFaults(float64(s.faults)/100, s.faultKinds...)
 	for range s.nights {
+		vendors.NextDay()
 		vendors.Churn(0.01)
 	}
+	if len(s.fileFaults) > 0 {
+		files := vendors.Files()
+		for i := range min(len(files), len(s.fileFaults)) {
+			vendors.BreakFile(files[i].Name, s.fileFaults[i])
+		}
+	}
+	return vendors
+}
+
+// listen also returns the scheme of the sandbox's URL.
+func (s *sandboxSettings) listen() (net.Listener, string, error) {
 	listener, err := net.Listen("tcp", s.addr)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--addr: %w: choose another port, or 0 for any free one", err)
+		return nil, "", fmt.Errorf("--addr: %w: choose another port, or 0 for any free one", err)
 	}
-	return vendors, listener, nil
+	if !s.tls {
+		return listener, "http", nil
+	}
+	settings, certificate, err := sandbox.NewTLS()
+	if err == nil {
+		err = os.WriteFile(sandboxCertificate, certificate, 0o600)
+	}
+	if err != nil {
+		return nil, "", errors.Join(fmt.Errorf("--play tls: %w", err), listener.Close())
+	}
+	return tls.NewListener(listener, settings), "https", nil
 }
 
 // serveSandbox counts a signal as its proper end: there is nothing to resume.
 func (in *invocation) serveSandbox(ctx context.Context, settings sandboxSettings) error {
-	vendors, listener, err := settings.open()
+	if err := settings.resolve(); err != nil {
+		return job.WithExit(job.ExitSettings, err)
+	}
+	listener, scheme, err := settings.listen()
 	if err != nil {
 		return job.WithExit(job.ExitSettings, err)
 	}
+	if settings.tls {
+		in.log.Info("wrote the sandbox's certificate: on Linux, name it in SSL_CERT_FILE to trust it", "file", sandboxCertificate)
+	}
+	vendors := settings.newSandbox()
 	server := &http.Server{Handler: vendors, ReadHeaderTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if _, err := fmt.Fprintf(in.stdout, "http://%s\n", listener.Addr()); err != nil {
+	if _, err := fmt.Fprintf(in.stdout, "%s://%s\n", scheme, listener.Addr()); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

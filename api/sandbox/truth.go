@@ -91,6 +91,9 @@ func (s *Server) Calls() []Call {
 // Files returns the links of the live contacts, messages and calls. The picture
 // in a conversation's list record is its contact's, and is not given again.
 func (s *Server) Files() []File {
+	if s.opts.Shape == Bulk {
+		return nil
+	}
 	var files []File
 	add := func(at File, names ...string) {
 		for _, name := range names {
