@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // destinationsAtOnce keeps memory level however many there are, while a slow one holds up no other.
@@ -35,6 +36,8 @@ type Options struct {
 	Demo bool
 	// TimeZone is for the formats that show a person the time. Nil means the machine's.
 	TimeZone *time.Location
+	// Reader says what fields mean. Nil has no overrides.
+	Reader *record.Reader
 	// Rehearse makes every check, and writes neither to a destination nor to the state.
 	Rehearse bool
 	Log      *slog.Logger // optional

@@ -18,8 +18,8 @@ type place struct {
 // addFile takes a line of the index of files.
 func (r *reading) addFile(stored Stored) {
 	var line struct {
-		Place place `json:",inline"`
-		File  File  `json:",inline"`
+		Place place `json:",embed"`
+		File  File  `json:",embed"`
 	}
 	if json.Unmarshal(stored.JSON, &line) == nil {
 		r.files[line.Place] = append(r.files[line.Place], line.File)
@@ -41,4 +41,12 @@ func (h *History) filesOf(at place, json []byte) []File {
 		files = append(files, File{Field: link.Field, Problem: "it has not been downloaded"})
 	}
 	return files
+}
+
+// MostFiles is the largest number of files that any one record or message has in the index.
+func (h *History) MostFiles() (most int) {
+	for _, files := range h.files {
+		most = max(most, len(files))
+	}
+	return most
 }
