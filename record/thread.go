@@ -37,12 +37,41 @@ func (r *Reader) ThreadRecord(id string, reply, stored []byte) []byte {
 
 // FreshThreadRecord is ThreadRecord with the reply's own bytes in any case, and so with its fresh links.
 func (r *Reader) FreshThreadRecord(id string, reply, stored []byte) []byte {
+	if stored == nil {
+		return threadRecord(id, reply, nil)
+	}
+	return threadRecord(id, reply, lostItems(r.Items(stored), r.listsIn(reply, true)))
+}
+
+// ThreadOf makes a threads record that holds nothing but some of another's messages.
+func (r *Reader) ThreadOf(id string, thread []byte, keep func(Item) bool) []byte {
+	var listed, earlier ItemList
+	for _, list := range r.Items(thread) {
+		if !list.Messages {
+			continue
+		}
+		listed.Path, earlier.Path = list.Path, list.Path
+		for _, item := range list.Items {
+			switch {
+			case !keep(item):
+			case item.Listed:
+				listed.Items = append(listed.Items, item)
+			default:
+				earlier.Items = append(earlier.Items, item)
+			}
+		}
+	}
+	if len(earlier.Items) == 0 {
+		return threadRecord(id, appendLists(nil, []ItemList{listed}, 0), nil)
+	}
+	return threadRecord(id, appendLists(nil, []ItemList{listed}, 0), []ItemList{earlier})
+}
+
+func threadRecord(id string, reply []byte, earlier []ItemList) []byte {
 	thread := appendQuoted([]byte(`{"id":`), id)
 	thread = append(append(thread, `,"thread":`...), reply...)
-	if stored != nil {
-		if lost := lostItems(r.Items(stored), r.listsIn(reply, true)); len(lost) > 0 {
-			thread = appendLists(append(thread, `,"earlier":`...), lost, 0)
-		}
+	if len(earlier) > 0 {
+		thread = appendLists(append(thread, `,"earlier":`...), earlier, 0)
 	}
 	return append(thread, '}')
 }

@@ -1,6 +1,9 @@
 package history
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/go-json-experiment/json"
 
 	"odysync/record"
@@ -43,10 +46,30 @@ func (h *History) filesOf(at place, json []byte) []File {
 	return files
 }
 
-// MostFiles is the largest number of files that any one record or message has in the index.
-func (h *History) MostFiles() (most int) {
-	for _, files := range h.files {
-		most = max(most, len(files))
+// MostFiles is the largest number of files that the index has for any one record or message of these streams.
+func (h *History) MostFiles(streams ...string) (most int) {
+	for at, files := range h.files {
+		if slices.Contains(streams, at.Stream) {
+			most = max(most, len(files))
+		}
 	}
 	return most
+}
+
+// Kind is what a person would call the file: Voicemail, Recording, Picture, Audio, Video or File.
+func (f File) Kind() string {
+	field := strings.ToLower(f.Field)
+	switch family, _, _ := strings.Cut(f.Type, "/"); {
+	case family == "image":
+		return "Picture"
+	case strings.Contains(field, "voicemail"):
+		return "Voicemail"
+	case strings.Contains(field, "recording"):
+		return "Recording"
+	case family == "audio":
+		return "Audio"
+	case family == "video":
+		return "Video"
+	}
+	return "File"
 }

@@ -6,11 +6,15 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 
 	"odysync/record"
 )
@@ -71,6 +75,16 @@ func (c Contact) Label() string {
 	return cmp.Or(label, "Contact "+c.ID)
 }
 
+// SortContacts puts contacts in the order of an address book, where accents and capitals do not count.
+func SortContacts(contacts []Contact) {
+	collator, keys := collate.New(language.Und), make(map[string][]byte, len(contacts))
+	var buffer collate.Buffer
+	for _, c := range contacts {
+		keys[c.ID] = collator.KeyFromString(&buffer, c.Label())
+	}
+	slices.SortFunc(contacts, func(a, b Contact) int { return cmp.Or(bytes.Compare(keys[a.ID], keys[b.ID]), cmp.Compare(a.ID, b.ID)) })
+}
+
 // Conversation is a thread's heading.
 type Conversation struct {
 	Stored    // its JSON lasts; it has none if only search hits tell of the conversation
@@ -107,6 +121,7 @@ type Message struct {
 	Transcript string
 	Status     string
 	Files      []File
+	SearchHit  bool // only a search has found it
 	Unlisted   bool // Ody no longer returns it with its thread
 	Unreadable bool // no text, transcript or file was found, so its fields should be shown instead
 }

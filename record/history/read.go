@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"odysync/record"
@@ -30,6 +31,16 @@ type reading struct {
 
 // Read reads all that a source has but the messages.
 func Read(ctx context.Context, source Source, o Options) (*History, error) {
+	return read(ctx, source, o, nil)
+}
+
+// Part reads some of h's records, which alone might not show which numbers are the business's.
+func (h *History) Part(ctx context.Context, source Source) (*History, error) {
+	return read(ctx, source, Options{Reader: h.reader, Region: h.directory.numbers.region}, h.directory.own)
+}
+
+// read works out the business's numbers unless it is given them.
+func read(ctx context.Context, source Source, o Options, own map[string]int) (*History, error) {
 	r := reading{
 		History:       &History{source: source, reader: o.Reader, directory: &directory{}, files: map[place][]File{}},
 		conversations: map[*Conversation][]exchange{}, byID: map[string]*Conversation{},
@@ -53,7 +64,7 @@ func Read(ctx context.Context, source Source, o Options) (*History, error) {
 			return nil, err
 		}
 	}
-	r.buildDirectory(o.Region)
+	r.buildDirectory(o.Region, own)
 	r.nameConversations()
 	r.placeHitsAndCalls()
 	for _, stream := range []string{record.Contacts, record.Conversations, record.Threads, record.Calls} {
@@ -84,10 +95,10 @@ func (r *reading) addContact(stored Stored) {
 }
 
 func (r *reading) addConversation(stored Stored) {
-	read := r.reader.Conversation(stored.JSON)
+	said := r.reader.Conversation(stored.JSON)
 	c := r.newConversation(lasting(stored))
-	c.Title, c.Status, c.Time = read.Title, read.Status, read.Time
-	r.conversations[c] = []exchange{{parties: read.Parties}}
+	c.Title, c.Status, c.Time = said.Title, said.Status, said.Time
+	r.conversations[c] = []exchange{{parties: said.Parties}}
 }
 
 func (r *reading) newConversation(stored Stored) *Conversation {
@@ -97,12 +108,12 @@ func (r *reading) newConversation(stored Stored) *Conversation {
 }
 
 func (r *reading) addCall(stored Stored) {
-	read := r.reader.Call(stored.JSON)
+	said := r.reader.Call(stored.JSON)
 	call := &Call{
-		Stored: lasting(stored), Time: read.Time, Duration: read.Duration, Status: read.Status, Summary: read.Summary,
-		Transcript: read.Transcript, Files: r.filesOf(place{record.Calls, stored.ID, ""}, stored.JSON),
+		Stored: lasting(stored), Time: said.Time, Duration: said.Duration, Status: said.Status, Summary: said.Summary,
+		Transcript: said.Transcript, Files: r.filesOf(place{record.Calls, stored.ID, ""}, stored.JSON),
 	}
-	r.Calls, r.calls[call] = append(r.Calls, call), read
+	r.Calls, r.calls[call] = append(r.Calls, call), said
 }
 
 func (r *reading) addHit(stored Stored) { r.hits = append(r.hits, lasting(stored)) }
@@ -131,7 +142,7 @@ func (r *reading) addThread(stored Stored) {
 	c.Time = cmp.Or(c.Time, items[len(items)-1].Time)
 }
 
-func (r *reading) buildDirectory(region string) {
+func (r *reading) buildDirectory(region string, own map[string]int) {
 	var exchanges []exchange
 	for _, c := range r.Conversations {
 		exchanges = append(exchanges, r.conversations[c]...)
@@ -150,7 +161,10 @@ func (r *reading) buildDirectory(region string) {
 		r.directory.learnOwn(e.parties, e.direction)
 		parties[i] = e.parties
 	}
-	r.directory.learnOwnByShare(parties)
+	if own == nil {
+		r.directory.learnOwnByShare(parties)
+	}
+	maps.Copy(r.directory.own, own)
 	r.OwnNumbers = r.directory.ownNumbers()
 }
 
@@ -220,10 +234,10 @@ func (r *reading) placeHitsAndCalls() {
 
 	slices.SortFunc(r.Calls, func(a, b *Call) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.ID, b.ID)) })
 	for _, call := range r.Calls {
-		read := r.calls[call]
-		call.Direction, call.OwnNumber = r.directory.directionOf(read.Parties, read.Direction), r.directory.ownNumberIn(read.Parties)
-		call.People = r.directory.people(read.Parties, call.Direction)
-		if call.Conversation = find(read.ConversationID, call.People); call.Conversation == nil {
+		said := r.calls[call]
+		call.Direction, call.OwnNumber = r.directory.directionOf(said.Parties, said.Direction), r.directory.ownNumberIn(said.Parties)
+		call.People = r.directory.people(said.Parties, call.Direction)
+		if call.Conversation = find(said.ConversationID, call.People); call.Conversation == nil {
 			continue
 		}
 		call.Conversation.Calls = append(call.Conversation.Calls, call)

@@ -61,6 +61,7 @@ func (h *History) thread(c Conversation, thread []byte) (Conversation, []Message
 func (h *History) withHits(c *Conversation, messages []Message) []Message {
 	for _, hit := range c.hits {
 		found := h.message(c, hit, place{record.Messages, hit.ID, ""})
+		found.SearchHit = true
 		if slices.ContainsFunc(messages, found.sameAs) {
 			continue
 		}

@@ -11,6 +11,8 @@ import (
 	"odysync/sink/folder/csv"
 	"odysync/sink/folder/jsonl"
 	"odysync/sink/folder/parquet"
+	"odysync/sink/folder/vcard"
+	"odysync/sink/folder/xlsx"
 )
 
 // kind is what may stand before the colon in a value of --to.
@@ -26,6 +28,8 @@ func kinds() []kind {
 		folderKind("jsonl", jsonl.Format),
 		folderKind("csv", csv.Format),
 		folderKind("parquet", parquet.Format),
+		folderKind("xlsx", xlsx.Format),
+		folderKind("vcard", vcard.Format),
 		{names: []string{"sqlite"}, usage: "FILE", parse: parseSQLite},
 		{names: []string{"postgres", "postgresql"}, usage: "//USER@HOST/DATABASE", parse: parsePostgres},
 	}
