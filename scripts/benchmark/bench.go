@@ -25,8 +25,10 @@ const apiKey = "ody_live_benchmark"
 
 // bench holds the programs, and the inputs that are made once for all turns.
 type bench struct {
+	options
 	dir                          string
 	odysync, stopwatch, baseline string
+	preparing                    time.Duration // spent making inputs
 }
 
 // job prepares one run, times it and checks its output.
@@ -36,7 +38,7 @@ type job func(*turn) (sample, error)
 type sample struct {
 	wall, cpu time.Duration
 	memory    int64
-	tally     tally
+	tallies   []tally
 }
 
 // tally is a count of requests for which a workload has a target.
@@ -53,18 +55,18 @@ type turn struct {
 	cleanups []func() error
 }
 
-func newBench(dir, binary, baseline string) (*bench, error) {
-	b := &bench{dir: dir, odysync: filepath.Join(dir, "odysync"), stopwatch: filepath.Join(dir, "stopwatch"), baseline: filepath.Join(dir, "loop.mjs")}
+func newBench(dir string, o options) (*bench, error) {
+	b := &bench{options: o, dir: dir, odysync: filepath.Join(dir, "odysync"), stopwatch: filepath.Join(dir, "stopwatch"), baseline: filepath.Join(dir, "loop.mjs")}
 	var odysyncErr, baselineErr error
-	if binary == "" {
+	if o.binary == "" {
 		odysyncErr = build(".", b.odysync)
 	} else {
-		b.odysync, odysyncErr = filepath.Abs(binary)
+		b.odysync, odysyncErr = filepath.Abs(o.binary)
 	}
-	if baseline == "" {
+	if o.peer == "" {
 		baselineErr = os.WriteFile(b.baseline, loopSource, 0o600)
 	} else {
-		b.baseline, baselineErr = filepath.Abs(baseline)
+		b.baseline, baselineErr = filepath.Abs(o.peer)
 	}
 	return b, errors.Join(odysyncErr, baselineErr, build("odysync/scripts/benchmark/stopwatch", b.stopwatch))
 }
@@ -77,8 +79,12 @@ func build(pkg, program string) error {
 }
 
 // measure runs a workload and its reference in turns, so that a busy spell of the machine hits both.
-func (b *bench) measure(w workload, runs int) (own, reference []sample, err error) {
-	for range runs {
+func (b *bench) measure(w workload) (own, reference []sample, err error) {
+	began, prepared := time.Now(), b.preparing
+	for done := range b.runs {
+		if spent := time.Since(began) - (b.preparing - prepared); done > 0 && b.budget > 0 && spent+spent/time.Duration(done) > b.budget {
+			break
+		}
 		s, err := b.take(w.job, w.size)
 		if err != nil {
 			return nil, nil, err
@@ -114,7 +120,9 @@ func (b *bench) input(name string, create func(path string) error) (string, erro
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
+	began, prepared := time.Now(), b.preparing
 	err := create(path)
+	b.preparing = prepared + time.Since(began) // create may ask for other inputs
 	if err != nil {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
@@ -127,9 +135,16 @@ type site struct {
 	origin string
 }
 
+// sized returns a count at the turn's size.
+func (t *turn) sized(n int) int { return (n*t.size + t.shrink - 1) / t.shrink }
+
+// scale returns a workspace at the turn's size, and in the chosen shape.
 func (t *turn) scale(workspace sandbox.Options) sandbox.Options {
-	workspace.Contacts *= t.size
-	workspace.Conversations *= t.size
+	if workspace.Contacts == 1 { // its one file is what has a size
+		workspace.Media.FileBytes = int64(t.sized(int(workspace.Media.FileBytes)))
+	}
+	workspace.Contacts, workspace.Conversations = t.sized(workspace.Contacts), t.sized(workspace.Conversations)
+	workspace.Shape = cmp.Or(sandbox.Shape(t.shape), workspace.Shape)
 	return workspace
 }
 

@@ -18,9 +18,11 @@ type counts map[string]int
 func (s site) counts(streams []string) counts {
 	want := counts{}
 	for _, stream := range streams {
-		if stream == sandbox.Threads {
+		switch stream {
+		case media: // its files are checked by their contents
+		case sandbox.Threads:
 			want[stream] = s.Count(sandbox.Conversations)
-		} else {
+		default:
 			want[stream] = s.Count(stream)
 		}
 	}
@@ -67,8 +69,11 @@ func export(workspace sandbox.Options, streams []string, flags ...string) job {
 	return func(t *turn) (sample, error) {
 		s := t.serve(workspace)
 		took, err := t.export(s, streams, flags...)
-		if workspace.RateLimit.Requests > 0 {
-			took.tally = tally{of: "refusals", count: s.Throttled()}
+		switch limit := workspace.RateLimit; {
+		case limit.Headers == sandbox.QuotaNone:
+			took.tallies = []tally{{"refusals", s.Throttled(), (s.Requests() - s.Throttled()) / 20}}
+		case limit.Requests > 0:
+			took.tallies = []tally{{"refusals", s.Throttled(), 0}}
 		}
 		return took, err
 	}
@@ -94,35 +99,31 @@ func exportAgain(workspace sandbox.Options, streams []string, day func(site)) jo
 			return sample{}, err
 		}
 		day(s)
-		s.ResetCounters()
-		took, err := t.export(s, streams)
-		if slices.Contains(streams, sandbox.Threads) {
-			took.tally = tally{of: "thread requests", count: s.Requests(sandbox.Threads), atMost: s.Count(sandbox.Conversations) / 20}
-		}
-		return took, err
+		return t.export(s, streams)
 	}
 }
 
-// fillState gives the turn its own copy of a state that has fetched the usual
-// workspace and never published, and says what that holds.
-func (t *turn) fillState() (counts, error) {
-	filled, err := t.input(fmt.Sprint("state-", t.size), func(dir string) error {
-		if err := os.Mkdir(dir, 0o700); err != nil {
-			return err
-		}
-		return t.fetch(t.serve(usual), "--state", filepath.Join(dir, "odysync.db"))
+// fillState gives the turn its own copy of a state that has fetched a workspace
+// and never published, and says what that holds. Each such state is fetched once.
+func (t *turn) fillState(workspace sandbox.Options, streams []string) (counts, error) {
+	held := t.scale(workspace)
+	name := fmt.Sprintf("state-%d-%d-%d", held.Contacts, held.Conversations, held.ThreadLength)
+	filled, err := t.input(name, func(dir string) error {
+		_, err := t.fetch(t.serve(workspace), streams, "--state", filepath.Join(dir, "odysync.db"))
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	held := t.scale(usual)
 	want := counts{sandbox.Contacts: held.Contacts, sandbox.Conversations: held.Conversations, sandbox.Calls: held.Calls}
+	if slices.Contains(streams, sandbox.Threads) {
+		want[sandbox.Threads] = held.Conversations
+	}
 	return want, os.CopyFS(t.work, os.DirFS(filled))
 }
 
-func (t *turn) fetch(s site, flags ...string) error {
-	_, err := t.run(t.odysync, slices.Concat([]string{"fetch"}, s.fetchFlags(lists), flags)...)
-	return err
+func (t *turn) fetch(s site, streams []string, flags ...string) (sample, error) {
+	return t.run(t.odysync, slices.Concat([]string{"fetch"}, s.fetchFlags(streams), flags)...)
 }
 
 func (t *turn) publish(open opener, flags []string) (destination, sample, error) {
@@ -130,7 +131,7 @@ func (t *turn) publish(open opener, flags []string) (destination, sample, error)
 	if err != nil {
 		return to, sample{}, err
 	}
-	want, err := t.fillState()
+	want, err := t.fillState(usual, lists)
 	if err != nil {
 		return to, sample{}, err
 	}
@@ -156,7 +157,7 @@ func publishAgain(open opener, flags ...string) job {
 		}
 		s := t.serve(usual)
 		churn(s)
-		if err := t.fetch(s); err != nil {
+		if _, err := t.fetch(s, lists); err != nil {
 			return sample{}, err
 		}
 		return t.deliver(to, s.counts(lists), "publish")
@@ -164,7 +165,7 @@ func publishAgain(open opener, flags ...string) job {
 }
 
 func status(t *turn) (sample, error) {
-	want, err := t.fillState()
+	want, err := t.fillState(usual, lists)
 	if err != nil {
 		return sample{}, err
 	}

@@ -9,11 +9,18 @@ import (
 	"time"
 )
 
-var columns = []string{"Workload", "What", "Time", "CPU", "Reference", "Its time", "Ratio", "Target", "Memory", "Requests", "Verdict"}
+var columns = []string{"Workload", "What", "Runs", "Time", "CPU", "Reference", "Its time", "Ratio", "Target", "Memory", "Requests", "Verdict"}
 
-func heading(runs int) string {
-	return fmt.Sprintf("%s/%s, %d cores, %s. Runs of each: %d. Times are medians; memory and requests are the highest seen.\n\n%s\n%s\n",
-		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), runs,
+func heading(o options) string {
+	var notes string
+	if o.shape != "" {
+		notes += " Records have the shape " + o.shape + "."
+	}
+	if o.shrink > 1 {
+		notes += fmt.Sprintf(" Sizes are divided by %d, so the verdicts mean nothing.", o.shrink)
+	}
+	return fmt.Sprintf("%s/%s, %d cores, %s. Times are medians; memory and requests are the highest seen.%s\n\n%s\n%s\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), notes,
 		tableRow(columns...), tableRow(slices.Repeat([]string{"---"}, len(columns))...))
 }
 
@@ -38,20 +45,29 @@ func row(w workload, own, reference []sample) string {
 			v.judge("time", times <= w.target)
 		}
 	}
+	if w.within > 0 {
+		target = w.within.String()
+		v.judge("time", wall <= w.within)
+	}
 
 	peak := float64(slices.MaxFunc(own, func(a, b sample) int { return cmp.Compare(a.memory, b.memory) }).memory) / 1e6
-	memory := fmt.Sprintf("%.0f MB", peak)
+	var memory string
+	if peak > 0 {
+		memory = fmt.Sprintf("%.0f MB", peak)
+	}
 	if w.megabytes > 0 {
 		memory += fmt.Sprintf(" (at most %d)", w.megabytes)
 		v.judge("memory", peak <= float64(w.megabytes))
 	}
 
-	var requests string
-	if worst := slices.MaxFunc(own, func(a, b sample) int { return a.tally.count - b.tally.count }).tally; worst.of != "" {
-		requests = fmt.Sprintf("%d %s (at most %d)", worst.count, worst.of, worst.atMost)
-		v.judge("requests", worst.count <= worst.atMost)
+	var requests []string
+	for i := range own[0].tallies {
+		worst := slices.MaxFunc(own, func(a, b sample) int { return a.tallies[i].count - b.tallies[i].count }).tallies[i]
+		requests = append(requests, fmt.Sprintf("%d %s (at most %d)", worst.count, worst.of, worst.atMost))
+		v.judge(worst.of, worst.count <= worst.atMost)
 	}
-	return tableRow(w.name, w.about, seconds(wall), seconds(cpu), w.against.name, referenceTime, ratio, target, memory, requests, v.String())
+	return tableRow(w.name, w.about, fmt.Sprint(len(own)), seconds(wall), seconds(cpu), w.against.name, referenceTime, ratio, target,
+		memory, strings.Join(requests, "; "), v.String())
 }
 
 // verdict gathers how a workload did against its targets.
@@ -86,4 +102,10 @@ func median(samples []sample, of func(sample) time.Duration) time.Duration {
 	return (times[len(times)/2] + times[(len(times)-1)/2]) / 2
 }
 
-func seconds(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds()) }
+// seconds is empty for what was not measured.
+func seconds(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.3f s", d.Seconds())
+}

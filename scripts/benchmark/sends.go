@@ -20,7 +20,7 @@ func send(rows int) job {
 		if err != nil {
 			return took, err
 		}
-		return took, counts{"texts": rows * t.size}.check(func(string) (int, error) { return len(s.Deliveries()), nil })
+		return took, counts{"texts": t.sized(rows)}.check(func(string) (int, error) { return len(s.Deliveries()), nil })
 	}
 }
 
@@ -31,12 +31,12 @@ func plan(rows int, extension string) job {
 		if err != nil {
 			return took, err
 		}
-		return took, counts{"planned rows": rows * t.size}.check(func(string) (int, error) { return countRecords(t.path("stdout")) })
+		return took, counts{"planned rows": t.sized(rows)}.check(func(string) (int, error) { return countRecords(t.path("stdout")) })
 	}
 }
 
 func (t *turn) send(s site, rows int, extension string, flags ...string) (sample, error) {
-	rows *= t.size
+	rows = t.sized(rows)
 	write := map[string]func(string, int) error{".csv": writeCSV, ".xlsx": writeXLSX}[extension]
 	file, err := t.input(fmt.Sprint("texts-", rows, extension), func(path string) error { return write(path, rows) })
 	if err != nil {
