@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,25 +17,21 @@ import (
 	"odysync/internal/osfile"
 )
 
-// ErrWouldOverwrite means that a backup or restore would have replaced a file that may hold more than its replacement.
-var ErrWouldOverwrite = errors.New("nothing was replaced")
+var (
+	// ErrWouldOverwrite means that a backup or restore would have replaced a file that may hold more than its replacement.
+	ErrWouldOverwrite = errors.New("nothing was replaced")
+	// ErrDamageCopied means that a backup or restore is done, and that some of the records in it are damaged.
+	ErrDamageCopied = errors.New("the copy has damaged records")
+)
 
 // Backup writes a checked copy of the state as of one moment, whatever runs
 // meanwhile. The only file it replaces is an earlier backup of this same state:
 // after a lost volume, a scheduled backup must not overwrite the one that matters.
+//
+// A state with a damaged stream is still copied, for the sake of the rest, but
+// beside an earlier backup: that may hold the only sound copy of those records.
 func (s *State) Backup(ctx context.Context, path string) error {
 	if err := s.mayReplace(ctx, path); err != nil {
-		return err
-	}
-	source := statedb.Connect(s.db.Path, "")
-	defer source.Close()
-	return s.writeCopy(ctx, source, path)
-}
-
-// writeCopy copies source, a connection to s, to path. The name appears once the copy is checked and on disk.
-func (s *State) writeCopy(ctx context.Context, source *sqlx.DB, path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
 		return err
 	}
 	dir, err := newTempDir(path)
@@ -42,11 +39,36 @@ func (s *State) writeCopy(ctx context.Context, source *sqlx.DB, path string) err
 		return fmt.Errorf("create the backup: %w: check that its folder exists and is writable", err)
 	}
 	defer os.RemoveAll(dir)
+	source := statedb.Connect(s.db.Path, "")
+	defer source.Close()
 	temp := filepath.Join(dir, "copy")
-	if err := s.copyTo(ctx, source, temp); err != nil {
+	err = s.copyTo(ctx, source, temp)
+	damage, damaged := errors.AsType[*DamageError](err)
+	switch {
+	case err == nil:
+		return putInPlace(temp, path)
+	case !damaged:
 		return err
 	}
-	if err = osfile.Sync(temp); err == nil {
+
+	var earlier string
+	if _, err := os.Stat(path); err == nil {
+		earlier = fmt.Sprintf(", and left %s as it was: keep that file, which may hold them", path)
+		path += ".damaged"
+	}
+	if err := s.mayReplace(ctx, path); err != nil {
+		return err
+	}
+	if err := putInPlace(temp, path); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: wrote %s%s; %w", ErrDamageCopied, path, earlier, damage)
+}
+
+// putInPlace gives a finished copy its name, once it is on disk.
+func putInPlace(temp, path string) error {
+	err := osfile.Sync(temp)
+	if err == nil {
 		err = osfile.Rename(temp, path)
 	}
 	if err != nil {
@@ -126,8 +148,12 @@ func identifyBackup(path string) (info backupInfo, err error) {
 	return info, nil
 }
 
-// copyTo creates a file from source, a connection to s, and checks it.
+// copyTo creates a file from source, a connection to s, and checks it. After a *DamageError the file is still usable.
 func (s *State) copyTo(ctx context.Context, source *sqlx.DB, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
 	// SQLite would create it readable by all.
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return err
@@ -142,9 +168,10 @@ func (s *State) copyTo(ctx context.Context, source *sqlx.DB, path string) error 
 	db := statedb.Connect(path, "_locking_mode=EXCLUSIVE")
 	db.SetMaxOpenConns(1)
 	// Damage in the copy came from s, so errors name s.
-	err := (&State{db: &statedb.DB{Path: s.db.Path, Reader: db}}).Verify(ctx)
-	if err == nil {
-		_, err = db.ExecContext(ctx, `PRAGMA journal_mode = WAL`) // so that the copy also serves as a state just as it is
+	err = (&State{db: &statedb.DB{Path: s.db.Path, Reader: db}}).Verify(ctx)
+	if _, damaged := errors.AsType[*DamageError](err); err != nil && !damaged {
+		return errors.Join(err, db.Close())
 	}
-	return errors.Join(err, db.Close())
+	_, modeErr := db.ExecContext(ctx, `PRAGMA journal_mode = WAL`) // so that the copy also serves as a state just as it is
+	return cmp.Or(modeErr, db.Close(), err)
 }

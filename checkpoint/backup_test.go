@@ -90,11 +90,7 @@ func alterFile(t *testing.T, path string, alter func([]byte) []byte) {
 	}
 }
 
-var fileDamage = map[string]func([]byte) []byte{
-	"a flipped record": func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("needle"), []byte("noodle")) },
-	"a lost header":    func(b []byte) []byte { clear(b[:100]); return b },
-	"a lost half":      func(b []byte) []byte { return b[:len(b)/2] },
-}
+func flipARecord(b []byte) []byte { return bytes.ReplaceAll(b, []byte("needle"), []byte("noodle")) }
 
 func TestBackupDuringWritesHoldsWholeCommits(t *testing.T) {
 	log := newCallLog(t)
@@ -139,15 +135,17 @@ func TestBackupReplacesOnlyAnEarlierBackupOfItsState(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer state.Close()
-	for cause, path := range map[string]string{
-		"another state":         newCallLog(t).backUp(t),
-		"newer than the state":  log.backUp(t),
-		"a state in use":        earlier,
-		"not an odysync backup": notes,
+	for _, c := range []struct{ cause, path string }{
+		{"another state", newCallLog(t).backUp(t)},
+		{"newer than the state", log.backUp(t)},
+		{"a state in use", earlier},
+		{"not an odysync backup", notes},
 	} {
-		if err := state.Backup(t.Context(), path); !errors.Is(err, checkpoint.ErrWouldOverwrite) || !strings.Contains(err.Error(), cause) {
-			t.Errorf("want a refusal for %q, got %v", cause, err)
-		}
+		t.Run(c.cause, func(t *testing.T) {
+			if err := state.Backup(t.Context(), c.path); !errors.Is(err, checkpoint.ErrWouldOverwrite) || !strings.Contains(err.Error(), c.cause) {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }
 
@@ -176,17 +174,56 @@ func TestBackupOfADamagedStateKeepsTheLastGoodOne(t *testing.T) {
 	backup := log.backUp(t)
 	log.grow(t)
 	log.Close()
-	alterFile(t, log.Path(), fileDamage["a flipped record"])
+	alterFile(t, log.Path(), flipARecord)
 	state, err := checkpoint.OpenExisting(t.Context(), log.Path())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer state.Close()
-	if err := state.Backup(t.Context(), backup); err == nil || !strings.Contains(err.Error(), log.Path()+" is damaged") {
+	if err := state.Backup(t.Context(), backup); !errors.Is(err, checkpoint.ErrDamageCopied) || !strings.Contains(err.Error(), log.Path()+" is damaged") {
 		t.Errorf("got %v", err)
 	}
 	if got := callsIn(t, backup); got != 10 {
 		t.Errorf("the backup holds %d calls, want 10", got)
+	}
+}
+
+func TestOneDamagedStreamDoesNotLockInTheOthers(t *testing.T) {
+	log := newCallLog(t)
+	earlier := log.backUp(t)
+	log.grow(t)
+	contacts, err := log.Mirror(t.Context(), record.Contacts)
+	if err == nil {
+		err = contacts.Store(t.Context(), checkpoint.Commit{Records: []record.Record{{ID: "a", JSON: []byte(`{"id":"a","note":"thimble"}`)}}})
+	}
+	if err := errors.Join(err, log.Close()); err != nil {
+		t.Fatal(err)
+	}
+	alterFile(t, log.Path(), func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("thimble"), []byte("thumble")) })
+	state, err := checkpoint.OpenExisting(t.Context(), log.Path())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer state.Close()
+
+	first := filepath.Join(t.TempDir(), "first.db")
+	for _, c := range []struct{ name, asked, written string }{
+		{"a first backup", first, first},
+		{"beside an earlier backup", earlier, earlier + ".damaged"},
+		{"the night after", earlier, earlier + ".damaged"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if err := state.Backup(t.Context(), c.asked); !errors.Is(err, checkpoint.ErrDamageCopied) || !strings.Contains(err.Error(), "wrote "+c.written) {
+				t.Fatalf("the backup returned %v", err)
+			}
+			restored := filepath.Join(t.TempDir(), "odysync.db")
+			if _, err := checkpoint.Restore(t.Context(), c.written, restored, false); !errors.Is(err, checkpoint.ErrDamageCopied) || !strings.Contains(err.Error(), "contacts") {
+				t.Fatalf("the restore returned %v", err)
+			}
+			if got := callsIn(t, restored); got != 20 {
+				t.Errorf("restored %d calls, want 20", got)
+			}
+		})
 	}
 }
 
@@ -212,12 +249,19 @@ func TestRestoreOverASoundState(t *testing.T) {
 }
 
 func TestRestoreAndDamage(t *testing.T) {
-	for name, damage := range fileDamage {
-		t.Run(name+" in the state", func(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		damage func([]byte) []byte
+	}{
+		{"a flipped record", flipARecord},
+		{"a lost header", func(b []byte) []byte { clear(b[:100]); return b }},
+		{"a lost half", func(b []byte) []byte { return b[:len(b)/2] }},
+	} {
+		t.Run(c.name+" in the state", func(t *testing.T) {
 			log := newCallLog(t)
 			backup := log.backUp(t)
 			log.Close()
-			alterFile(t, log.Path(), damage)
+			alterFile(t, log.Path(), c.damage)
 			kept, err := checkpoint.Restore(t.Context(), backup, log.Path(), false)
 			if err != nil {
 				t.Fatal(err)
@@ -226,12 +270,12 @@ func TestRestoreAndDamage(t *testing.T) {
 				t.Errorf("want 10 calls back and the damaged file kept: %v", err)
 			}
 		})
-		t.Run(name+" in the backup", func(t *testing.T) {
+		t.Run(c.name+" in the backup", func(t *testing.T) {
 			log := newCallLog(t)
 			backup := log.backUp(t)
 			log.grow(t)
 			log.Close()
-			alterFile(t, backup, damage)
+			alterFile(t, backup, c.damage)
 			if _, err := checkpoint.Restore(t.Context(), backup, log.Path(), true); err == nil || callsIn(t, log.Path()) != 20 {
 				t.Errorf("want an error and the state untouched: %v", err)
 			}

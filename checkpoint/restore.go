@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ import (
 )
 
 // Restore restores the state at path from a backup. A state that is there already
-// is kept under the name returned; if it is sound, only replace lets it be replaced.
+// is kept under the name returned; if it is sound, only replace lets it be replaced,
+// and only by a backup that is sound too.
 func Restore(ctx context.Context, backup, path string, replace bool) (kept string, err error) {
 	if _, err := identifyBackup(backup); err != nil {
 		return "", fmt.Errorf("%w: %w: name a file that `odysync backup` wrote", ErrUnusable, err)
@@ -37,15 +39,29 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	}
 	defer os.RemoveAll(folder)
 	staged := filepath.Join(folder, filepath.Base(backup))
-	if err := stage(ctx, backup, staged); err != nil {
+	err = stage(ctx, backup, staged)
+	damage, damaged := errors.AsType[*DamageError](err)
+	if err != nil && !damaged {
 		return "", fmt.Errorf("the backup %s cannot be restored: %w", backup, err)
+	}
+	var refusal error // to replace a sound state
+	if damaged {
+		refusal = fmt.Errorf("%w: the state %s is sound, and the backup %s is damaged: choose another backup", ErrWouldOverwrite, path, backup)
+	} else if !replace {
+		refusal = fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, path)
 	}
 
 	kept = path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000Z")
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return "", swap(staged, path, kept)
+	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		kept, err = "", swap(staged, path, kept)
+	} else {
+		err = (&State{db: &statedb.DB{Path: path}}).overwrite(ctx, staged, kept, refusal)
 	}
-	return kept, (&State{db: &statedb.DB{Path: path}}).overwrite(ctx, staged, kept, replace)
+	if err == nil && damaged {
+		damage.Path = path
+		err = fmt.Errorf("%w: %w", ErrDamageCopied, damage)
+	}
+	return kept, err
 }
 
 // stage copies a backup, brings it up to this release's format and checks it.
@@ -67,12 +83,14 @@ func stage(ctx context.Context, backup, staged string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.Verify(ctx), s.Close())
+	err = s.Verify(ctx)
+	return cmp.Or(s.Close(), err)
 }
 
 // overwrite replaces a state under SQLite's exclusive lock, which cannot be
-// had while any other process has the file open, even an idle one.
-func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool) error {
+// had while any other process has the file open, even an idle one. A sound
+// state is left as it is if there is a refusal to return.
+func (s *State) overwrite(ctx context.Context, staged, kept string, refusal error) error {
 	s.db.Reader = statedb.ConnectWith(s.db.Path, "mode=rw&_busy_timeout=1000&_locking_mode=EXCLUSIVE&_synchronous=FULL")
 	s.db.Reader.SetMaxOpenConns(1)
 	defer s.db.Reader.Close()
@@ -90,10 +108,14 @@ func (s *State) overwrite(ctx context.Context, staged, kept string, replace bool
 		return swap(staged, s.db.Path, kept)
 	case err != nil:
 		return s.db.Explain(err)
-	case !replace:
-		return fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, s.db.Path)
+	case refusal != nil:
+		return refusal
 	}
-	if err := s.writeCopy(ctx, s.db.Reader, kept); err != nil {
+	temp := staged + ".kept"
+	if err := s.copyTo(ctx, s.db.Reader, temp); err != nil {
+		return err
+	}
+	if err := putInPlace(temp, kept); err != nil {
 		return err
 	}
 	source := statedb.Connect(staged, "")

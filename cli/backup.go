@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -52,7 +53,7 @@ func (in *invocation) backup(ctx context.Context) error {
 func (in *invocation) restore(ctx context.Context) error {
 	file := in.args[0]
 	kept, err := checkpoint.Restore(ctx, file, in.settings.State, in.settings.Replace)
-	if err != nil {
+	if err != nil && !errors.Is(err, checkpoint.ErrDamageCopied) {
 		return err
 	}
 	in.log.Warn("this state knows nothing of what happened after the backup: a destination written since then needs --take-over once, " +
@@ -61,6 +62,6 @@ func (in *invocation) restore(ctx context.Context) error {
 	if kept != "" {
 		text += fmt.Sprintf("The state that was there is kept as %s.\n", kept)
 	}
-	_, err = fmt.Fprint(in.stdout, text)
-	return err
+	_, printErr := fmt.Fprint(in.stdout, text)
+	return errors.Join(err, printErr)
 }

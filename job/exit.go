@@ -39,7 +39,7 @@ var exits = []struct {
 	{ExitRefused, []error{api.ErrRefused}},
 	{ExitFailed, nil}, // any error with none of these causes
 	{ExitStopped, []error{context.Canceled, api.ErrOutOfTime, api.ErrUnavailable, checkpoint.ErrInUse}},
-	{ExitAttention, nil}, // only through WithExit
+	{ExitAttention, []error{checkpoint.ErrDamageCopied}}, // otherwise only through WithExit
 }
 
 type exitError struct {
