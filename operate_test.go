@@ -92,32 +92,33 @@ func TestDoctorChangesNothingAndShowsNoData(t *testing.T) {
 
 func TestDoctorExitCodes(t *testing.T) {
 	t.Parallel()
-	for name, test := range map[string]struct {
+	for _, test := range []struct {
+		name  string
 		spoil func(*site)
 		args  []string
 		exit  int
 		want  string
 	}{
-		"no key":                  {func(s *site) { s.env = s.env[1:] }, nil, 2, `FAIL +key +ODY_API_KEY is not set(?s).*ok +destination`},
-		"a wrong key":             {(*site).refuseKey, nil, 3, `FAIL +key .*check ODY_API_KEY`},
-		"an outage":               {func(s *site) { s.SetFaults(1, sandbox.Dropped) }, nil, 75, `FAIL +contacts .*check the network`},
-		"junk":                    {func(s *site) { s.SetFaults(1, sandbox.HTMLPage) }, []string{"--retries=0"}, 1, `FAIL +calls .*cannot be used`},
-		"a lost state":            {func(s *site) { s.run(0, "export") }, []string{"--state=new.db"}, 2, `FAIL +destination .*--take-over`},
-		"a file in the way":       {func(s *site) { s.run(0, "export") }, []string{"--to=jsonl:odysync.db/out"}, 1, `FAIL +destination .*cannot write`},
-		"a state that is not one": {func(s *site) { s.run(0, "export") }, []string{"--state=export/manifest.json"}, 2, `FAIL +state .*not an odysync state`},
-		"a forgotten rule":        {func(s *site) { s.run(0, "export", "--drop=contacts.email") }, nil, 2, `FAIL +publish .*--allow-unredacted`},
-		"a mistyped rule":         {func(s *site) { s.run(0, "export") }, []string{"--drop=contacts.emial"}, 2, `FAIL +publish .*matches no field`},
-		"mistyped monitors":       {func(*site) {}, []string{"--ping-url=x", "--metrics-file=no/m.prom"}, 2, `FAIL +monitoring .*--ping-url.*--metrics-file`},
-		"another workspace": {func(s *site) {
+		{"no key", func(s *site) { s.env = s.env[1:] }, nil, 2, `FAIL +key +ODY_API_KEY is not set(?s).*ok +destination`},
+		{"a wrong key", (*site).refuseKey, nil, 3, `FAIL +key .*check ODY_API_KEY`},
+		{"an outage", func(s *site) { s.SetFaults(1, sandbox.Dropped) }, nil, 75, `FAIL +contacts .*check the network`},
+		{"junk", func(s *site) { s.SetFaults(1, sandbox.HTMLPage) }, []string{"--retries=0"}, 1, `FAIL +calls .*cannot be used`},
+		{"a lost state", func(s *site) { s.run(0, "export") }, []string{"--state=new.db"}, 2, `FAIL +destination .*--take-over`},
+		{"a file in the way", func(s *site) { s.run(0, "export") }, []string{"--to=jsonl:odysync.db/out"}, 1, `FAIL +destination .*cannot write`},
+		{"a state that is not one", func(s *site) { s.run(0, "export") }, []string{"--state=export/manifest.json"}, 2, `FAIL +state .*not an odysync state`},
+		{"a forgotten rule", func(s *site) { s.run(0, "export", "--drop=contacts.email") }, nil, 2, `FAIL +publish .*--allow-unredacted`},
+		{"a mistyped rule", func(s *site) { s.run(0, "export") }, []string{"--drop=contacts.emial"}, 2, `FAIL +publish .*matches no field`},
+		{"mistyped monitors", func(*site) {}, []string{"--ping-url=x", "--metrics-file=no/m.prom"}, 2, `FAIL +monitoring .*--ping-url.*--metrics-file`},
+		{"another workspace", func(s *site) {
 			s.run(0, "export")
 			s.env = newSite(s.t, sandbox.Options{Seed: 7, Contacts: 5}).env
 		}, nil, 2, `FAIL +workspace .*--same-workspace`},
-		"a rotated key": {func(s *site) {
+		{"a rotated key", func(s *site) {
 			s.run(0, "export")
 			s.env[0] += "2"
 		}, nil, 0, `ok +workspace`},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, operated)
 			test.spoil(s)

@@ -37,19 +37,22 @@ func (s *site) hold(answer http.HandlerFunc) <-chan struct{} {
 func silence(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
 func TestSIGTERMStopsAndResumes(t *testing.T) {
-	for name, answer := range map[string]http.HandlerFunc{
-		"during a read": silence,
-		"during a 60 s wait": func(w http.ResponseWriter, _ *http.Request) {
+	for _, test := range []struct {
+		name   string
+		answer http.HandlerFunc
+	}{
+		{"during a read", silence},
+		{"during a 60 s wait", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "60")
 			w.WriteHeader(http.StatusTooManyRequests)
-		},
+		}},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, sandbox.Options{Contacts: 600, Calls: 5})
 			began := time.Now()
 			p := s.start("export")
-			if exit := p.signalAt(s.hold(answer), 100*time.Millisecond, syscall.SIGTERM); exit != 75 || time.Since(began) > 25*time.Second {
+			if exit := p.signalAt(s.hold(test.answer), 100*time.Millisecond, syscall.SIGTERM); exit != 75 || time.Since(began) > 25*time.Second {
 				t.Fatalf("exit %d after %s, want 75 before the wait is over\n%s", exit, time.Since(began), p.output())
 			}
 			if s.exported() != nil {

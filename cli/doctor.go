@@ -28,7 +28,10 @@ func doctorCommand() command {
 // doctor goes on after a wrong setting, so that one run shows all that is wrong.
 func (in *invocation) doctor(ctx context.Context) error {
 	s := in.settings
-	checkup := doctor.Checkup{Streams: s.Streams, Search: s.Search, State: s.State, SameWorkspace: s.SameWorkspace, Tell: in.printFinding}
+	checkup := doctor.Checkup{
+		Streams: s.Streams, Search: s.Search, Reader: s.Reader,
+		State: s.State, SameWorkspace: s.SameWorkspace, Tell: in.printFinding,
+	}
 	if !s.Quiet {
 		_, _ = fmt.Fprintln(in.stdout, versionLine())
 	}

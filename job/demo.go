@@ -18,6 +18,9 @@ const (
 
 func demoAccount() string { return ody.New(api.Config{Origin: DemoOrigin, Key: DemoOdyKey}).Account() }
 
+// IsDemo reports whether a client fetches the demo's records.
+func IsDemo(client *ody.Client) bool { return client.Account() == demoAccount() }
+
 // HoldsDemo reports whether a state's records are the demo's.
 func HoldsDemo(ctx context.Context, state *checkpoint.State) (bool, error) {
 	account, err := state.Account(ctx)
@@ -30,10 +33,10 @@ func CheckDemo(ctx context.Context, state *checkpoint.State, client *ody.Client)
 	if err != nil || account == "" {
 		return err
 	}
-	switch demo := demoAccount(); {
-	case account == demo && client.Account() != demo:
+	switch holdsDemo := account == demoAccount(); {
+	case holdsDemo && !IsDemo(client):
 		err = fmt.Errorf("%s holds the demo's invented data, which must not mix with real data: choose another --state", state.Path())
-	case account != demo && client.Account() == demo:
+	case !holdsDemo && IsDemo(client):
 		err = fmt.Errorf("%s holds real data, which must not mix with the demo's: leave out --state", state.Path())
 	}
 	return WithExit(ExitSettings, err)

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/record"
@@ -20,7 +18,9 @@ const (
 	// nonsense matches no message, so hits for it mean that the term was ignored.
 	nonsense     = "zqxjodysyncdoctor"
 	threadsTried = 3
-	report       = "report it, with this output"
+	// safeSpan is how much history a list of only the newest records must hold for a nightly export to miss none.
+	safeSpan = 36 * time.Hour
+	report   = "report it, with this output"
 )
 
 // sample is the first page or two of a list.
@@ -30,30 +30,37 @@ type sample struct {
 	more     bool
 }
 
+// streams lists the streams to check, as record.Streams declares them.
+func (c *Checkup) streams() []record.Stream {
+	return slices.DeleteFunc(slices.Clone(record.Streams), func(s record.Stream) bool { return !slices.Contains(c.Streams, s.Name) })
+}
+
 func (c *Checkup) checkOdy(ctx context.Context) {
-	for _, stream := range c.Streams {
-		var err error
-		switch {
-		case c.gaveUp:
+	for _, stream := range c.streams() {
+		if c.gaveUp {
 			return
-		case stream == record.Contacts:
-			err = c.checkPaged(ctx, stream, ody.Contacts)
-		case stream == record.Conversations:
-			err = c.checkPaged(ctx, stream, ody.Conversations)
-		case stream == record.Calls:
-			err = c.checkCalls(ctx)
-		case stream == record.Messages:
-			err = c.checkSearch(ctx)
-		case stream == record.Threads:
-			err = c.checkThreads(ctx)
 		}
-		if api.StatusOf(err) == http.StatusUnauthorized {
-			stream = "key"
-		}
-		if err != nil {
-			c.fail(stream, err)
+		switch err := c.checkStream(ctx, stream); {
+		case api.StatusOf(err) == http.StatusUnauthorized:
+			c.fail("key", err)
+		case err != nil:
+			c.fail(stream.Name, err)
 		}
 	}
+}
+
+func (c *Checkup) checkStream(ctx context.Context, stream record.Stream) error {
+	switch stream.Kind {
+	case record.PagedList:
+		return c.checkPaged(ctx, stream)
+	case record.RecentList:
+		return c.checkRecent(ctx, stream)
+	case record.SearchHits:
+		return c.checkSearch(ctx, stream)
+	case record.PerConversation:
+		return c.checkThreads(ctx, stream)
+	}
+	return nil
 }
 
 var errRateLimited = fmt.Errorf("%w: its rate limit is used up for now: run again later", api.ErrUnavailable)
@@ -64,7 +71,8 @@ func (c *Checkup) ask(ctx context.Context, request func(context.Context) error) 
 	defer cancel()
 	began := time.Now()
 	err := request(ctx)
-	if took := time.Since(began); err == nil && (c.fastest == 0 || took < c.fastest) {
+	took := time.Since(began)
+	if err == nil && (c.fastest == 0 || took < c.fastest) {
 		c.fastest = took
 	}
 	if quota := c.Client.Stats().Quota; quota != nil {
@@ -77,15 +85,16 @@ func (c *Checkup) ask(ctx context.Context, request func(context.Context) error) 
 	c.gaveUp = err != nil && status == 0 || status == http.StatusUnauthorized
 	if err == nil && !c.answered {
 		c.answered = true
-		c.okf("key", "%s takes it", c.Client.Origin)
+		c.okf("key", "%s accepts it", c.Client.Origin)
 		if strings.HasPrefix(c.Client.Key, "ody_test_") {
-			c.warnf("key", "it is a test key, with which Ody only simulates sends")
+			c.warnf("key", "it is a test key, with which Ody only pretends to send texts")
 		}
 	}
 	return err
 }
 
-func (c *Checkup) page(ctx context.Context, list ody.List, query ody.Query) (page ody.Page, err error) {
+func (c *Checkup) page(ctx context.Context, stream record.Stream, query ody.Query) (page ody.Page, err error) {
+	list := ody.List{Path: stream.Route.Path, Limit: stream.Route.Limit, Key: stream.Route.Key, Paged: stream.Kind == record.PagedList}
 	err = c.ask(ctx, func(ctx context.Context) (err error) {
 		page, err = c.Client.Page(ctx, list, query)
 		return err
@@ -93,128 +102,143 @@ func (c *Checkup) page(ctx context.Context, list ody.List, query ody.Query) (pag
 	return page, err
 }
 
-// describe tells what a page settles of its list's shape.
+// describe tells what a page shows of its list's shape.
 func (c *Checkup) describe(stream string, page ody.Page) {
 	c.lists[stream] = sample{records: page.Records, pageSize: len(page.Records), more: page.Next != ""}
-	c.okf(stream, "in scope; %d records under %q%s", len(page.Records), page.Key, describeFields(parse(page.Records)))
+	records := jsonOf(page.Records)
+	c.okf(stream, "the key may read them; %d records under %q%s", len(records), page.Key, describeFields(records...))
 	if page.Unnamed > 0 {
-		c.warnf(stream, "%d records have no id, so each goes by a hash of its JSON, and an edit looks like a new record: %s", page.Unnamed, report)
+		c.warnf(stream, "%d records have no id, so an edit to one looks like a new record: %s", page.Unnamed, report)
 	}
+	c.tellMeaning(stream, records)
 }
 
-func (c *Checkup) checkPaged(ctx context.Context, stream string, list ody.List) error {
-	first, err := c.page(ctx, list, ody.Query{})
+func (c *Checkup) checkPaged(ctx context.Context, stream record.Stream) error {
+	first, err := c.page(ctx, stream, ody.Query{})
 	if err != nil {
 		return err
 	}
-	c.describe(stream, first)
+	c.describe(stream.Name, first)
 	if order := orderOf(first.Records); order.newestFirst {
-		c.okf(stream, "newest first, by %s", order.field)
+		c.okf(stream.Name, "newest first, by %s", order.field)
 	} else if len(first.Records) > 1 {
-		c.warnf(stream, "no field shows the list to be newest first; a record that moves during a sweep may be exported a run late")
+		c.warnf(stream.Name, "no field shows the list to be newest first; a record that changes during an export may arrive one run late")
 	}
 	if first.Next == "" {
 		return nil
 	}
-	second, err := c.page(ctx, list, ody.Query{Cursor: first.Next})
+	second, err := c.page(ctx, stream, ody.Query{Cursor: first.Next})
 	if err != nil {
 		return fmt.Errorf("the second page: %w", err)
 	}
-	if second.Next == first.Next || len(first.Records) > 0 && slices.EqualFunc(first.Records, second.Records, func(a, b record.Record) bool { return a.ID == b.ID }) {
+	sameRecords := slices.EqualFunc(first.Records, second.Records, func(a, b record.Record) bool { return a.ID == b.ID })
+	if second.Next == first.Next || len(first.Records) > 0 && sameRecords {
 		return errors.New("the cursor leads back to the same page, so the list cannot be read to its end: " + report)
 	}
-	c.lists[stream] = sample{slices.Concat(first.Records, second.Records), max(len(first.Records), len(second.Records)), second.Next != ""}
-	c.okf(stream, "the cursor leads on; a page holds %d of the %d asked for", len(first.Records), list.Limit)
+	c.lists[stream.Name] = sample{slices.Concat(first.Records, second.Records), max(len(first.Records), len(second.Records)), second.Next != ""}
+	c.okf(stream.Name, "paging works; a page holds %d of the %d asked for", len(first.Records), stream.Route.Limit)
 	return nil
 }
 
-func (c *Checkup) checkCalls(ctx context.Context) error {
-	page, err := c.page(ctx, ody.Calls, ody.Query{})
+func (c *Checkup) checkRecent(ctx context.Context, stream record.Stream) error {
+	page, err := c.page(ctx, stream, ody.Query{})
 	if err != nil {
 		return err
 	}
-	c.describe(record.Calls, page)
+	name := stream.Name
+	c.describe(name, page)
 	order := orderOf(page.Records)
 	switch {
 	case !page.Capped:
-		c.okf(record.Calls, "under the cap of %d, so all are in reach", ody.Calls.Limit)
+		c.okf(name, "Ody lists the newest %d, and there are fewer, so all can be exported", stream.Route.Limit)
 		return nil
 	case order.field == "":
-		c.warnf(record.Calls, "no field shows the list to be newest first, which finding holes relies on: %s", report)
+		c.warnf(name, "no field shows the list to be newest first, so a gap in their history could go unnoticed: %s", report)
 	case !order.newestFirst:
-		return fmt.Errorf("the list is oldest first, by %s, and capped, so new calls may never show: %s", order.field, report)
-	case order.span < 36*time.Hour:
-		c.warnf(record.Calls, "the newest %d span only %s, so a nightly export can miss some: also run `odysync fetch --streams calls` every few minutes",
-			len(page.Records), order.span.Round(time.Minute))
+		return fmt.Errorf("the list is oldest first, by %s, and cut short, so new %s may never show: %s", order.field, name, report)
+	case order.span < safeSpan:
+		c.warnf(name, "the newest %d span only %s, so a nightly export can miss some: also run `odysync fetch --streams %s` every few minutes",
+			len(page.Records), order.span.Round(time.Minute), name)
 	default:
-		c.okf(record.Calls, "newest first, by %s; the newest %d span %.0f hours, so a nightly export keeps up", order.field, len(page.Records), order.span.Hours())
+		c.okf(name, "newest first, by %s; the newest %d span %.0f hours, so a nightly export keeps up", order.field, len(page.Records), order.span.Hours())
 	}
-	if c.held[record.Calls] == 0 {
-		c.warnf(record.Calls, "older calls are out of reach, so the first export will exit 4, once")
+	if c.held[name] == 0 {
+		c.warnf(name, "Ody lists no older %s, so the first export will exit 4, once", name)
 	}
 	return nil
 }
 
-func (c *Checkup) checkSearch(ctx context.Context) error {
-	const stream = record.Messages
+func (c *Checkup) checkSearch(ctx context.Context, stream record.Stream) error {
 	var query ody.Query
 	if len(c.Search) > 0 {
 		query.Term = c.Search[0]
 	}
-	page, err := c.page(ctx, ody.Search, query)
+	page, err := c.page(ctx, stream, query)
 	switch {
 	case query.Term == "" && (api.StatusOf(err) == http.StatusBadRequest || err == nil && len(page.Records) == 0):
-		c.okf(stream, "search needs a term, so this stream is skipped without --search")
+		c.okf(stream.Name, "search needs a term, so it runs only with --search; your messages are exported with threads")
 	case err != nil:
 		return err
 	default:
-		if c.describe(stream, page); page.Capped {
-			c.warnf(stream, "the search stops at %d hits, so its coverage will be partial: narrow it with --search", len(page.Records))
+		c.describe(stream.Name, page)
+		if page.Capped {
+			c.warnf(stream.Name, "the search stops at %d hits, so it will be partial: narrow it with --search", len(page.Records))
 		}
 	}
 
-	page, err = c.page(ctx, ody.Search, ody.Query{Term: nonsense})
+	page, err = c.page(ctx, stream, ody.Query{Term: nonsense})
 	if err == nil && len(page.Records) > 0 {
 		err = errors.New("a search for nonsense has hits, so Ody seems to ignore the parameter q: " + report)
 	}
 	switch {
 	case err == nil:
-		c.okf(stream, "search takes its term as q, and answers under %q", page.Key)
+		c.okf(stream.Name, "search takes its term as q, and answers under %q", page.Key)
 	case query.Term == "" && !c.gaveUp:
-		c.warnf(stream, "--search would not work: %v", err)
+		c.warnf(stream.Name, "--search would not work: %v", err)
 	default:
 		return err
 	}
 	return nil
 }
 
-func (c *Checkup) checkThreads(ctx context.Context) error {
-	const stream = record.Threads
-	conversations := slices.DeleteFunc(slices.Clone(c.lists[record.Conversations].records), func(r record.Record) bool {
-		return strings.HasPrefix(r.ID, ody.UnnamedPrefix)
+// checkThreads asks about a few conversations, until one shows some messages.
+func (c *Checkup) checkThreads(ctx context.Context, stream record.Stream) error {
+	conversations := slices.DeleteFunc(slices.Clone(c.lists[stream.Needs].records), func(r record.Record) bool {
+		return strings.HasPrefix(r.ID, record.DigestPrefix)
 	})
 	if len(conversations) == 0 {
-		c.warnf(stream, "not checked, as there is no conversation to ask about")
+		c.warnf(stream.Name, "not checked, as there is no conversation to ask about")
 		return nil
 	}
+	var id string
+	var reply record.Reply
 	for _, conversation := range conversations[:min(len(conversations), threadsTried)] {
-		var thread ody.Thread
-		err := c.ask(ctx, func(ctx context.Context) (err error) {
-			thread, err = c.Client.Thread(ctx, conversation.ID)
+		err := c.ask(ctx, func(ctx context.Context) error {
+			thread, err := c.Client.Thread(ctx, conversation.ID)
+			if err == nil {
+				id, reply, c.threads = conversation.ID, c.Reader.Reply(thread.JSON), true
+			}
 			return err
 		})
-		if api.StatusOf(err) == http.StatusNotFound {
-			continue
-		} else if err != nil {
+		if err != nil && api.StatusOf(err) != http.StatusNotFound {
 			return err
 		}
-		c.threads = true
-		c.okf(stream, "in scope; the route exists%s", describeThread(gjson.ParseBytes(thread.JSON)))
-		if thread.More {
-			c.warnf(stream, "the reply hints at more pages, so long threads will be partial: %s", report)
+		if len(reply.Messages) > 0 {
+			break
 		}
+	}
+	if !c.threads {
+		c.warnf(stream.Name, "Ody answers 404 for a conversation's messages, so they will be skipped: %s", report)
 		return nil
 	}
-	c.warnf(stream, "Ody answers 404, so the route does not seem to exist and threads will be skipped: %s", report)
+
+	c.okf(stream.Name, "the key may read them; one reply%s has %d messages%s", describeFields(reply.JSON), len(reply.Messages), describeFields(reply.Messages...))
+	c.tellMeaning(stream.Name, [][]byte{c.Reader.ThreadRecord(id, reply.JSON, nil)})
+	switch {
+	case reply.Cursor != "":
+		c.okf(stream.Name, "a long thread comes in pages, which an export follows")
+	case reply.More != "" || reply.Count > len(reply.Messages):
+		c.warnf(stream.Name, "the reply says that there are more messages, but not how to get them, so long threads will be partial: %s", report)
+	}
 	return nil
 }

@@ -3,14 +3,13 @@ package doctor
 import (
 	"time"
 
-	"odysync/api/ody"
 	"odysync/record"
 )
 
 func (c *Checkup) checkQuota() {
 	quota := c.Client.Stats().Quota
 	if quota == nil {
-		c.warnf("quota", "Ody sends no quota headers, so the limit is found by meeting 429s, and --reserve cannot be kept")
+		c.warnf("quota", "Ody does not announce its rate limit, so an export finds it by trial, and --reserve cannot be kept")
 		return
 	}
 	c.okf("quota", "%s* headers: %d of %d requests left, refilled in %s", quota.Prefix, quota.Remaining, quota.Limit, quota.Reset.Round(time.Second))
@@ -29,26 +28,29 @@ func (c *Checkup) size(stream string) (records int, known bool) {
 func (c *Checkup) estimate() {
 	var requests, rounds int // rounds must follow one another
 	certain := true
-	for _, stream := range c.Streams {
-		records, known := c.size(stream)
-		switch stream {
-		case record.Contacts, record.Conversations:
-			if _, read := c.lists[stream]; !read {
+	for _, stream := range c.streams() {
+		switch stream.Kind {
+		case record.PagedList:
+			list, read := c.lists[stream.Name]
+			if !read {
 				return
 			}
-			pages := max(divideUp(records, max(c.lists[stream].pageSize, 1)), 1)
+			records, known := c.size(stream.Name)
+			pages := max(divideUp(records, max(list.pageSize, 1)), 1)
 			if pages > 1 {
-				pages++ // the front is read again
+				pages++ // the first page is read again, for what changed meanwhile
 			}
 			requests, rounds, certain = requests+pages, max(rounds, pages), certain && known
-		case record.Calls:
+		case record.RecentList:
 			requests++
-		case record.Messages:
+		case record.SearchHits:
 			requests += max(len(c.Search), 1)
+		case record.PerConversation:
+			if c.threads {
+				threads, _ := c.size(stream.Needs)
+				requests, rounds = requests+threads, max(rounds, divideUp(threads, c.Client.Concurrency))
+			}
 		}
-	}
-	if threads, _ := c.size(record.Conversations); c.threads {
-		requests, rounds = requests+threads, max(rounds, divideUp(threads, c.Client.Concurrency))
 	}
 	took := time.Duration(max(rounds, 1)) * c.fastest
 	if quota := c.Client.Stats().Quota; quota != nil {
@@ -61,8 +63,8 @@ func (c *Checkup) estimate() {
 		c.okf("cost", "a full export takes about %d requests and %s", requests, took)
 		return
 	}
-	c.okf("cost", "a full export takes at least %d requests and %s; Ody tells no totals, so reckon a request "+
-		"for every %d contacts and a little over one for each conversation", requests, took, ody.Contacts.Limit)
+	c.okf("cost", "a full export takes at least %d requests and %s; Ody gives no totals, so allow a request "+
+		"for each page of contacts and a little over one for each conversation", requests, took)
 }
 
 func divideUp(n, by int) int { return (n + by - 1) / by }

@@ -13,13 +13,15 @@ import (
 
 	"odysync/api/ody"
 	"odysync/checkpoint"
+	"odysync/job"
+	"odysync/record"
 	"odysync/sink"
 )
 
 // Verdict says how much a finding matters.
 type Verdict string
 
-// An export would fail, or be wrong, only after Fail.
+// The verdicts. Only Fail means that an export would fail, or be wrong.
 const (
 	OK   Verdict = "ok"
 	Warn Verdict = "warn"
@@ -31,6 +33,7 @@ type Checkup struct {
 	Client        *ody.Client // nil if there is no key
 	Streams       []string
 	Search        []string
+	Reader        *record.Reader
 	State         string
 	Sinks         []sink.Sink
 	Publishing    sink.Options
@@ -56,6 +59,7 @@ func (c *Checkup) Run(ctx context.Context) error {
 	if c.state != nil {
 		defer c.state.Close()
 	}
+	c.checkDemo(ctx)
 	for _, to := range c.Sinks {
 		c.checkDestination(ctx, to)
 	}
@@ -72,6 +76,24 @@ func (c *Checkup) Run(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	return errors.Join(c.failures...)
+}
+
+// checkDemo also notes whether an export would write the demo's records, which the check of each destination needs.
+func (c *Checkup) checkDemo(ctx context.Context) {
+	var err error
+	switch usable := c.state != nil && !c.unusable; {
+	case c.Client != nil:
+		c.Publishing.Demo = job.IsDemo(c.Client)
+		if usable {
+			err = job.CheckDemo(ctx, c.state, c.Client)
+		}
+	case usable:
+		c.Publishing.Demo, err = job.HoldsDemo(ctx, c.state)
+	}
+	if err != nil {
+		c.unusable = true
+		c.fail("state", err)
+	}
 }
 
 func (c *Checkup) okf(subject, format string, args ...any) {

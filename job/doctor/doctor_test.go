@@ -58,34 +58,35 @@ func TestEachWayThatOdyMayTurnOut(t *testing.T) {
 	limit := func(requests int, headers sandbox.QuotaHeaders) options {
 		return options{RateLimit: sandbox.RateLimit{Requests: requests, Window: 15 * time.Minute, Headers: headers}}
 	}
-	for name, test := range map[string]struct {
+	for _, test := range []struct {
+		name    string
 		options options
 		prepare func(*sandbox.Server)
 		search  []string
 		want    string
 		fails   bool
 	}{
-		"a missing scope":      {options: options{Scopes: []string{"contacts:read", "conversations:read", "messages:read"}}, want: `FAIL calls .*calls:read(?s).*ok threads`, fails: true},
-		"small pages":          {options: options{PageSize: 50}, want: `a page holds 50 of the 200 asked for`},
-		"an ignored cursor":    {prepare: ignoring("cursor"), want: `FAIL contacts the cursor leads back`, fails: true},
-		"records without ids":  {prepare: func(s *sandbox.Server) { s.AddField(sandbox.Contacts, "id", "null") }, want: `warn contacts 200 records have no id`},
-		"few calls a day":      {prepare: callsApart(time.Hour), want: `ok calls .*span 199 hours.*\nwarn calls .*exit 4, once`},
-		"many calls a day":     {prepare: callsApart(time.Minute), want: `warn calls .*span only 3h19m.*--streams calls`},
-		"calls oldest first":   {prepare: callsApart(-time.Hour), want: `FAIL calls the list is oldest first`, fails: true},
-		"calls in no order":    {prepare: callsApart(0), want: `warn calls no field shows`},
-		"hits under results":   {options: options{SearchKey: "results"}, search: []string{"a"}, want: `ok messages .*under "results"`},
-		"an empty search":      {options: options{SearchWithoutQuery: sandbox.SearchEmpty}, want: `ok messages search needs a term`},
-		"a search for all":     {options: options{SearchWithoutQuery: sandbox.SearchAll}, want: `warn messages the search stops at 100`},
-		"an ignored term":      {options: options{SearchWithoutQuery: sandbox.SearchAll}, prepare: ignoring("q"), search: []string{"a"}, want: `FAIL messages .*ignore the parameter q`, fails: true},
-		"an unknown term":      {prepare: ignoring("q"), want: `warn messages --search would not work`},
-		"no route for threads": {options: options{NoThreadRoute: true}, want: `warn threads .*will be skipped`},
-		"capped threads":       {options: options{ThreadLength: 5, ThreadCap: 2, ThreadCapSign: "hasMore"}, want: `warn threads .*more pages`},
-		"no quota headers":     {options: limit(100, sandbox.QuotaNone), want: `warn quota`},
-		"older quota headers":  {options: limit(100, sandbox.QuotaEpoch), want: `ok quota X-RateLimit-\* headers: 92 of 100`},
-		"a tight rate limit":   {options: limit(100, sandbox.QuotaSeconds), want: `at least 159 requests and 15m0s`},
-		"a spent rate limit":   {options: limit(3, sandbox.QuotaSeconds), want: `FAIL conversations .*rate limit is used up`, fails: true},
+		{name: "a missing scope", options: options{Scopes: []string{"contacts:read", "conversations:read", "messages:read"}}, want: `FAIL calls .*calls:read(?s).*ok threads`, fails: true},
+		{name: "small pages", options: options{PageSize: 50}, want: `a page holds 50 of the 200 asked for`},
+		{name: "an ignored cursor", prepare: ignoring("cursor"), want: `FAIL contacts the cursor leads back`, fails: true},
+		{name: "records without ids", prepare: func(s *sandbox.Server) { s.AddField(sandbox.Contacts, "id", "null") }, want: `warn contacts 200 records have no id`},
+		{name: "few calls a day", prepare: callsApart(time.Hour), want: `ok calls .*span 199 hours.*\nwarn calls .*exit 4, once`},
+		{name: "many calls a day", prepare: callsApart(time.Minute), want: `warn calls .*span only 3h19m.*--streams calls`},
+		{name: "calls oldest first", prepare: callsApart(-time.Hour), want: `FAIL calls the list is oldest first`, fails: true},
+		{name: "calls in no order", prepare: callsApart(0), want: `warn calls no field shows`},
+		{name: "hits under results", options: options{SearchKey: "results"}, search: []string{"a"}, want: `ok messages .*under "results"`},
+		{name: "an empty search", options: options{SearchWithoutQuery: sandbox.SearchEmpty}, want: `ok messages search needs a term`},
+		{name: "a search for all", options: options{SearchWithoutQuery: sandbox.SearchAll}, want: `warn messages the search stops at 100`},
+		{name: "an ignored term", options: options{SearchWithoutQuery: sandbox.SearchAll}, prepare: ignoring("q"), search: []string{"a"}, want: `FAIL messages .*ignore the parameter q`, fails: true},
+		{name: "an unknown term", prepare: ignoring("q"), want: `warn messages --search would not work`},
+		{name: "no route for threads", options: options{NoThreadRoute: true}, want: `warn threads .*will be skipped`},
+		{name: "capped threads", options: options{ThreadLength: 5, ThreadCap: 2, ThreadCapSign: "hasMore"}, want: `warn threads .*more messages`},
+		{name: "no quota headers", options: limit(100, sandbox.QuotaNone), want: `warn quota`},
+		{name: "older quota headers", options: limit(100, sandbox.QuotaEpoch), want: `ok quota X-RateLimit-\* headers: 92 of 100`},
+		{name: "a tight rate limit", options: limit(100, sandbox.QuotaSeconds), want: `at least 159 requests and 15m0s`},
+		{name: "a spent rate limit", options: limit(3, sandbox.QuotaSeconds), want: `FAIL conversations .*rate limit is used up`, fails: true},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				test.options.Contacts, test.options.Conversations = 500, 150
 				server := sandbox.New(test.options)

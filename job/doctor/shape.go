@@ -3,103 +3,108 @@ package doctor
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"odysync/record"
-
-	"github.com/tidwall/gjson"
+	"odysync/record/rawjson"
 )
 
 const mostFields = 60
 
-// isFieldName fails a name that may be data itself, as in an object keyed by phone number, address or id.
-func isFieldName(name string) bool {
-	matched, _ := regexp.MatchString(`^[a-z_][A-Za-z_]{0,39}\d{0,3}$`, name)
-	return matched
+// tellMeaning tells what package record makes of some records of a stream.
+func (c *Checkup) tellMeaning(stream string, records [][]byte) {
+	for _, finding := range c.Reader.Findings(stream, records) {
+		switch {
+		case len(finding.Fields) > 0:
+			c.okf(stream, "%s: %s", finding.Question, strings.Join(finding.Fields, ", "))
+		case finding.Needed:
+			c.warnf(stream, "%s: not found; if a field holds it, name that with %s", finding.Question, finding.Remedy)
+		default:
+			c.okf(stream, "%s: not found, and not needed", finding.Question)
+		}
+	}
+
+	files, otherLinks := map[string]bool{}, map[string]bool{}
+	for _, json := range records {
+		links, others := c.Reader.Links(stream, json)
+		for _, link := range links {
+			files[link.Field] = true
+		}
+		for _, field := range others {
+			otherLinks[field] = true
+		}
+	}
+	if len(files) > 0 {
+		c.okf(stream, "links to files: %s", listFields(files))
+	}
+	if len(otherLinks) > 0 {
+		c.okf(stream, "other links, not downloaded unless named with --media: %s", listFields(otherLinks))
+	}
 }
 
-func parse(records []record.Record) (objects []gjson.Result) {
-	for _, r := range records {
-		objects = append(objects, gjson.ParseBytes(r.JSON))
+func jsonOf(records []record.Record) [][]byte {
+	objects := make([][]byte, len(records))
+	for i, r := range records {
+		objects[i] = r.JSON
 	}
 	return objects
 }
 
-func describeFields(objects []gjson.Result) string {
-	seen := map[string]bool{}
+// describeFields lists the objects' top fields, in brackets. It is empty if they have none.
+func describeFields(objects ...[]byte) string {
+	fields := map[string]bool{}
 	for _, object := range objects {
-		for name := range object.ForEach {
-			if name.Type == gjson.String {
-				seen[name.Str] = true
-			}
+		for key := range rawjson.Members(object) {
+			fields[string(rawjson.Text(key))] = true
 		}
 	}
-	if len(seen) == 0 {
+	if len(fields) == 0 {
 		return ""
 	}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(seen)), func(name string) bool { return !isFieldName(name) })
+	return " (" + listFields(fields) + ")"
+}
+
+// listFields only counts a name that may be data itself.
+func listFields(fields map[string]bool) string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(name string) bool { return !record.IsFieldName(name) })
 	names = names[:min(len(names), mostFields)]
-	if untold := len(seen) - len(names); untold > 0 {
+	if untold := len(fields) - len(names); untold > 0 {
 		names = append(names, fmt.Sprintf("%d not shown", untold))
 	}
-	return " (" + strings.Join(names, ", ") + ")"
+	return strings.Join(names, ", ")
 }
 
-func describeThread(reply gjson.Result) string {
-	if reply.IsArray() {
-		return "; an array" + describeFields(reply.Array())
-	}
-	text := describeFields([]gjson.Result{reply})
-	for name, value := range reply.ForEach {
-		if value.IsArray() && isFieldName(name.Str) {
-			text += fmt.Sprintf("; %d items under %q%s", len(value.Array()), name.Str, describeFields(value.Array()))
-		}
-	}
-	return text
-}
-
-// order is a field of times by which a page is sorted. Its name is empty if there is none.
+// order is a field of times by which a page is sorted. The field is empty if there is none.
 type order struct {
 	field       string
 	newestFirst bool
 	span        time.Duration
 }
 
-func orderOf(records []record.Record) (found order) {
-	if len(records) < 2 {
-		return found
+// orderOf prefers a field by which the records are newest first.
+func orderOf(records []record.Record) order {
+	times := map[string][]time.Time{}
+	for _, r := range records {
+		for key, value := range rawjson.Members(r.JSON) {
+			if at, ok := record.TimeOf(value); ok {
+				field := string(rawjson.Text(key))
+				times[field] = append(times[field], at)
+			}
+		}
 	}
-	objects := parse(records)
-	for name := range objects[0].ForEach {
-		if !isFieldName(name.Str) {
-			continue
-		}
-		times := timesOf(objects, name.Str)
-		if times == nil || times[0].Equal(times[len(times)-1]) {
-			continue
-		}
-		span := times[0].Sub(times[len(times)-1]).Abs()
-		if slices.IsSortedFunc(times, func(a, b time.Time) int { return b.Compare(a) }) {
-			return order{name.Str, true, span}
-		}
-		if slices.IsSortedFunc(times, time.Time.Compare) {
-			found = order{name.Str, false, span}
+	var found order
+	for _, field := range slices.Sorted(maps.Keys(times)) {
+		column := times[field]
+		span := column[0].Sub(column[len(column)-1]).Abs()
+		switch {
+		case len(column) != len(records) || span == 0 || !record.IsFieldName(field):
+		case slices.IsSortedFunc(column, func(a, b time.Time) int { return b.Compare(a) }):
+			return order{field, true, span}
+		case slices.IsSortedFunc(column, time.Time.Compare):
+			found = order{field, false, span}
 		}
 	}
 	return found
-}
-
-// timesOf is nil unless the field is a time in every object.
-func timesOf(objects []gjson.Result, field string) (times []time.Time) {
-	for _, object := range objects {
-		at, err := time.Parse(time.RFC3339, object.Get(field).Str)
-		if err != nil {
-			return nil
-		}
-		times = append(times, at)
-	}
-	return times
 }
