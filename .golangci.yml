@@ -16,31 +16,60 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
-    # Imports run downward: cli -> sync, sink -> checkpoint, api. Tests may reach across.
+    # Imports run downward: cli -> job -> sync, sink, submit -> checkpoint, api -> record -> internal.
+    # Tests may reach across.
     depguard:
       rules:
-        api:
-          files: ["${base-path}/api/**", "!$test"]
+        job:
+          files: ["${base-path}/job/**", "!$test"]
           deny:
-            - &cli { pkg: odysync/cli, desc: nothing but main imports cli }
+            - &cli { pkg: odysync/cli, desc: only main imports cli }
             - &config { pkg: odysync/config, desc: only cli imports config }
-            - &sync { pkg: odysync/sync, desc: "imports run downward, and publishing makes no API request" }
-            - &sink { pkg: odysync/sink, desc: "imports run downward, and fetching knows no destination" }
-            - { pkg: odysync/checkpoint, desc: the API clients know nothing of the state }
-        checkpoint:
-          files: ["${base-path}/checkpoint/**", "!$test"]
-          deny: [*cli, *config, *sync, *sink, { pkg: odysync/api, desc: the state knows nothing of the APIs }]
-        sink:
-          files: ["${base-path}/sink/**", "!$test"]
-          deny: [*cli, *config, *sync]
+            - &flags { pkg: github.com/spf13, desc: only cli and config know of flags }
         sync:
           files: ["${base-path}/sync/**", "!$test"]
-          deny: [*cli, *config, *sink, { pkg: database/sql, desc: SQL on the state lives in checkpoint }]
+          deny:
+            - *cli
+            - *config
+            - *flags
+            - &job { pkg: odysync/job, desc: imports run downward }
+            - &sink { pkg: odysync/sink, desc: only job and cli know of destinations }
+            - &submit { pkg: odysync/submit, desc: only job and cli know of submitting }
+            - &sql { pkg: database/sql, desc: SQL on the state lives in checkpoint }
+        sink:
+          files: ["${base-path}/sink/**", "!$test"]
+          deny:
+            - *cli
+            - *config
+            - *flags
+            - *job
+            - *submit
+            - &sync { pkg: odysync/sync, desc: only job and cli know of fetching }
+            - &api { pkg: odysync/api, desc: this package makes no API request }
+        submit:
+          files: ["${base-path}/submit/**", "!$test"]
+          deny: [*cli, *config, *flags, *job, *sync, *sink, *sql]
+        checkpoint:
+          files: ["${base-path}/checkpoint/**", "!$test"]
+          deny: [*cli, *config, *flags, *job, *sync, *sink, *submit, *api]
+        api:
+          files: ["${base-path}/api/**", "!$test"]
+          deny: [*cli, *config, *flags, *job, *sync, *sink, *submit, &checkpoint { pkg: odysync/checkpoint, desc: this package knows nothing of the state }]
+        config:
+          files: ["${base-path}/config/**", "!$test"]
+          deny: [*cli, *job, *sync, *sink, *submit, *checkpoint, *api]
+        record:
+          files: ["${base-path}/record/**", "!$test"]
+          deny: [*cli, *config, *flags, *job, *sync, *sink, *submit, *checkpoint, *api]
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny: [*cli, *config, *flags, *job, *sync, *sink, *submit, *checkpoint, *api, { pkg: odysync/record, desc: internal is plumbing that knows nothing of Ody }]
         sandbox:
           files: ["${base-path}/api/sandbox/**", "!$test"]
           deny:
             - { pkg: odysync/api/ody, desc: a wrong limit in a client must fail a test }
             - { pkg: odysync/api/toden, desc: a wrong limit in a client must fail a test }
+            - { pkg: odysync/record, desc: a wrong guess at a record must fail a test }
     errcheck:
       exclude-functions:
         # Deferred, and a no-op after Commit.

@@ -25,6 +25,8 @@ Every flag is also a variable, ODYSYNC_<FLAG>, and a key in the --config file.
 Exit codes: 0 done, 1 failed, 2 wrong settings or input, 3 the API refused,
 4 done but look at the notice, 75 stopped early (run again to resume).`
 
+const helpWidth = 110
+
 // groupAnnotation holds the title under which a flag is listed.
 const groupAnnotation = "group"
 
@@ -103,7 +105,7 @@ func listFlags(text *strings.Builder, flags *pflag.FlagSet) {
 		groups[title].AddFlag(flag)
 	})
 	for _, title := range titles {
-		fmt.Fprintf(text, "\n%s:\n%s", title, groups[title].FlagUsages())
+		fmt.Fprintf(text, "\n%s:\n%s", title, groups[title].FlagUsagesWrapped(helpWidth))
 	}
 }
 

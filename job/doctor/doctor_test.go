@@ -18,14 +18,14 @@ import (
 	"odysync/record"
 )
 
-func examine(t *testing.T, server *sandbox.Server, search ...string) (findings string, err error) {
+func examine(t *testing.T, server *sandbox.Server, reader *record.Reader, search ...string) (findings string, err error) {
 	var text strings.Builder
 	checkup := doctor.Checkup{
 		Client: ody.New(api.Config{
 			Origin: "http://localhost", Key: "ody_live_0123456789abcdef", Transport: server.Transport(),
 			Concurrency: 32, Reserve: 10, Timeout: 30 * time.Second,
 		}),
-		Streams: record.StreamNames(), Search: search, State: filepath.Join(t.TempDir(), "odysync.db"),
+		Streams: record.StreamNames(), Search: search, Reader: reader, State: filepath.Join(t.TempDir(), "odysync.db"),
 		Tell: func(verdict doctor.Verdict, subject, finding string) { fmt.Fprintln(&text, verdict, subject, finding) },
 	}
 	err = checkup.Run(t.Context())
@@ -94,7 +94,7 @@ func TestEachWayThatOdyMayTurnOut(t *testing.T) {
 					test.prepare(server)
 				}
 				began := time.Now()
-				findings, err := examine(t, server, test.search...)
+				findings, err := examine(t, server, nil, test.search...)
 				if !regexp.MustCompile(test.want).MatchString(findings) || (err != nil) != test.fails || time.Since(began) > time.Minute {
 					t.Errorf("want %q, got error %v after %s, and:\n%s", test.want, err, time.Since(began), findings)
 				}
@@ -103,9 +103,47 @@ func TestEachWayThatOdyMayTurnOut(t *testing.T) {
 	}
 }
 
+func TestItTellsWhatIsMadeOfTheFields(t *testing.T) {
+	for _, test := range []struct {
+		name          string
+		fields, media []string
+		want          []string
+	}{
+		{name: "by the rules", want: []string{
+			"ok calls a call's time: startedAt",
+			"warn calls who a call is with: not found; if a field holds it, name that with --field phone=calls.FIELD",
+			"ok calls links to files: recordingUrl",
+			"ok calls other links, not downloaded unless named with --media: calls.blob",
+		}},
+		{name: "as the user says", fields: []string{"phone=calls.x1"}, media: []string{"calls.blob"}, want: []string{
+			"ok calls who a call is with: x1",
+			"ok calls links to files: blob, recordingUrl",
+		}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			server := sandbox.New(sandbox.Options{})
+			server.Put(sandbox.Calls, `{"id":"c1","startedAt":"2026-01-02T03:04:05Z","x1":"+15125550100",`+
+				`"recordingUrl":"https://files.test/a.mp3?sig=PRIVATE","blob":"https://files.test/PRIVATE"}`)
+			reader, err := record.NewReader(test.fields, test.media)
+			if err != nil {
+				t.Fatal(err)
+			}
+			findings, err := examine(t, server, reader)
+			for _, want := range test.want {
+				if err != nil || !strings.Contains(findings, want+"\n") {
+					t.Errorf("want %q, got error %v and:\n%s", want, err, findings)
+				}
+			}
+			if strings.Contains(findings, "PRIVATE") || strings.Contains(findings, "5550100") {
+				t.Errorf("a value shows:\n%s", findings)
+			}
+		})
+	}
+}
+
 func TestARefusedKeyIsTriedOnce(t *testing.T) {
 	server := sandbox.New(sandbox.Options{Key: "ody_live_another"})
-	if _, err := examine(t, server); !errors.Is(err, api.ErrRefused) || server.Requests() != 1 {
+	if _, err := examine(t, server, nil); !errors.Is(err, api.ErrRefused) || server.Requests() != 1 {
 		t.Errorf("got %v after %d requests", err, server.Requests())
 	}
 }

@@ -28,8 +28,9 @@ func (c *Checkup) checkState(ctx context.Context) {
 	var size uint64
 	if info, err := os.Stat(c.State); err != nil || info.Size() == 0 {
 		c.okf("state", "%s is new: the first export sets it up", c.State)
-	} else if size = uint64(info.Size()); c.openState(ctx) {
-		c.okf("state", "%s is sound, and takes %s", c.State, humanize.Bytes(size))
+	} else {
+		size = uint64(info.Size())
+		c.checkExistingState(ctx, size)
 	}
 
 	dir, err := writableFolder(c.State)
@@ -55,8 +56,8 @@ func (c *Checkup) checkState(ctx context.Context) {
 	}
 }
 
-func (c *Checkup) openState(ctx context.Context) (sound bool) {
-	state, err := checkpoint.OpenExisting(ctx, c.State)
+func (c *Checkup) checkExistingState(ctx context.Context, size uint64) {
+	state, err := checkpoint.OpenReadOnly(ctx, c.State)
 	if err == nil {
 		c.state = state
 		err = state.Verify(ctx)
@@ -67,8 +68,12 @@ func (c *Checkup) openState(ctx context.Context) (sound bool) {
 	if err != nil {
 		c.unusable = true
 		c.fail("state", err)
+		return
 	}
-	return err == nil
+	c.okf("state", "%s is undamaged, and takes %s", c.State, humanize.Bytes(size))
+	if state.NeedsMigration() {
+		c.okf("state", "it is from an earlier release; the next run upgrades it, and that release then cannot open it")
+	}
 }
 
 func (c *Checkup) countHeld(ctx context.Context) error {
