@@ -38,7 +38,7 @@ func (s *State) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("create the backup: %w: check that its folder exists and is writable", err)
 	}
-	defer os.RemoveAll(dir)
+	defer osfile.RemoveAll(dir)
 	source := statedb.Connect(s.db.Path, "")
 	defer source.Close()
 	temp := filepath.Join(dir, "copy")
@@ -83,7 +83,7 @@ func newTempDir(path string) (string, error) {
 	entries, _ := os.ReadDir(folder) // the last line reports any trouble that matters
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
-			_ = os.RemoveAll(filepath.Join(folder, entry.Name()))
+			_ = osfile.RemoveAll(filepath.Join(folder, entry.Name()))
 		}
 	}
 	return os.MkdirTemp(folder, prefix)

@@ -37,7 +37,7 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if err != nil {
 		return "", fmt.Errorf("write beside the state: %w", err)
 	}
-	defer os.RemoveAll(folder)
+	defer osfile.RemoveAll(folder)
 	staged := filepath.Join(folder, filepath.Base(backup))
 	err = stage(ctx, backup, staged)
 	damage, damaged := errors.AsType[*DamageError](err)

@@ -17,6 +17,7 @@ import (
 	"odysync/checkpoint"
 	"odysync/checkpoint/ledger"
 	"odysync/config"
+	"odysync/internal/osfile"
 	"odysync/job"
 	"odysync/submit"
 )
@@ -74,7 +75,7 @@ func (in *invocation) dryRun(ctx context.Context, s *submission) error {
 		if scratch, err = os.MkdirTemp("", "odysync"); err != nil {
 			return err
 		}
-		defer func() { _ = os.RemoveAll(scratch) }()
+		defer func() { _ = osfile.RemoveAll(scratch) }()
 		state, err = checkpoint.Open(ctx, filepath.Join(scratch, "empty.db"))
 	}
 	if err != nil {

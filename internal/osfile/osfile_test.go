@@ -11,8 +11,23 @@ import (
 	"odysync/internal/osfile"
 )
 
+// tempDir stands in for t.TempDir, which cannot clean up under Wine, and so tests RemoveAll each time.
+func tempDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("", "osfile")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		err := errors.Join(osfile.RemoveAll(dir), osfile.RemoveAll(dir))
+		if _, statErr := os.Stat(dir); err != nil || statErr == nil {
+			t.Errorf("RemoveAll returned %v, and Stat %v", err, statErr)
+		}
+	})
+	return dir
+}
+
 func TestWriteReplacesAFileWholeOrNotAtAll(t *testing.T) {
-	dir := t.TempDir()
+	dir := tempDir(t)
 	path := filepath.Join(dir, "file")
 	for _, text := range []string{"first", "second"} {
 		if err := osfile.WriteFile(path, []byte(text), 0o644); err != nil {
@@ -36,7 +51,7 @@ func TestWriteReplacesAFileWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestAFolderIsLockedOnceAtATime(t *testing.T) {
-	dir := t.TempDir()
+	dir := tempDir(t)
 	for range 2 {
 		unlock, err := osfile.LockDir(dir)
 		if err != nil {
@@ -53,7 +68,7 @@ func TestAFolderIsLockedOnceAtATime(t *testing.T) {
 }
 
 func TestALinkLeadsToTheNewestFolderOrIsAbsent(t *testing.T) {
-	dir := t.TempDir()
+	dir := tempDir(t)
 	link := filepath.Join(dir, "latest")
 	for _, run := range []string{"one", "two"} {
 		if err := errors.Join(os.Mkdir(filepath.Join(dir, run), 0o700), os.WriteFile(filepath.Join(dir, run, "name"), []byte(run), 0o600)); err != nil {
@@ -70,7 +85,7 @@ func TestALinkLeadsToTheNewestFolderOrIsAbsent(t *testing.T) {
 }
 
 func TestAFolderThatExistsIsToldFromOneThatDoesNot(t *testing.T) {
-	dir := t.TempDir()
+	dir := tempDir(t)
 	if free, err := osfile.FreeSpace(dir); free == 0 || err != nil {
 		t.Errorf("FreeSpace returned %d, %v", free, err)
 	}

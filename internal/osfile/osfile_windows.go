@@ -1,11 +1,13 @@
 package osfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -26,6 +28,23 @@ func Rename(from, to string) error {
 			return fmt.Errorf("%w: close any program that has the file open", err)
 		}
 	}
+}
+
+// RemoveAll removes a file, or a folder and all in it. It is no error if there is none.
+// It goes by names, since os.RemoveAll needs a system call that Wine 8 lacks.
+func RemoveAll(path string) error {
+	var paths []string
+	err := filepath.WalkDir(path, func(path string, _ fs.DirEntry, err error) error { // follows no link or junction
+		paths = append(paths, path)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) && len(paths) == 1 {
+		return nil
+	}
+	for _, path := range slices.Backward(paths) {
+		err = cmp.Or(err, os.Remove(path))
+	}
+	return err
 }
 
 // SyncDir puts the names in a folder on disk, where the volume can flush a folder.

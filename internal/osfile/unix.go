@@ -15,6 +15,9 @@ import (
 // Rename moves a closed file, replacing any file at to. The new name is on disk after SyncDir.
 func Rename(from, to string) error { return os.Rename(from, to) }
 
+// RemoveAll removes a file, or a folder and all in it. It is no error if there is none.
+func RemoveAll(path string) error { return os.RemoveAll(path) }
+
 // SyncDir puts the names in a folder on disk.
 func SyncDir(path string) error {
 	dir, err := os.Open(path)

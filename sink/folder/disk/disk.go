@@ -110,7 +110,7 @@ func (s Store) Commit(ctx context.Context, run string, _, manifest []byte) error
 
 // Remove implements folder.Store.
 func (s Store) Remove(_ context.Context, name string) error {
-	return explain(os.RemoveAll(s.path(name)))
+	return explain(osfile.RemoveAll(s.path(name)))
 }
 
 func (s Store) syncFolder(name string) error { return explain(osfile.SyncDir(s.path(name))) }
