@@ -13,13 +13,15 @@ import (
 )
 
 // attempt makes one exchange and judges it. The reply is never nil.
-func (c *Client) attempt(ctx context.Context, r *Request, ticket ticket, id string) (*Reply, error) {
+func (c *Client) attempt(ctx context.Context, r *Request, turn ticket, id string) (*Reply, error) {
 	reply := &Reply{RequestID: id}
-	err := c.exchange(ctx, r, reply)
-	c.throttle.learn(ticket, reply)
-	c.throttle.release(ticket)
+	err := c.exchange(ctx, r, turn, reply)
+	c.throttle.release(turn)
 	if err != nil && ctx.Err() != nil {
 		return reply, context.Cause(ctx)
+	}
+	if own, ok := errors.AsType[finalError](err); ok {
+		return reply, own.error
 	}
 
 	failure := &Error{Vendor: c.vendor.Name, Status: reply.Status, RequestID: reply.RequestID}
@@ -27,6 +29,7 @@ func (c *Client) attempt(ctx context.Context, r *Request, ticket ticket, id stri
 	switch {
 	case reply.Status >= http.StatusMultipleChoices:
 		failure.classify(c.vendor.retries(r, reply.Status))
+		failure.location = reply.Header.Get("Location")
 		c.vendor.Describe(failure, reply.Body)
 	case errors.As(err, &certificate):
 		failure.what, failure.Remedy = "could not be trusted", "check the URL and this machine's CA certificates"
@@ -50,33 +53,48 @@ func (c *Client) attempt(ctx context.Context, r *Request, ticket ticket, id stri
 	return reply, failure
 }
 
+// finalError is a failure on our own side, which ends a request as it is.
+type finalError struct{ error }
+
+func final(err error) error {
+	if err == nil {
+		return nil
+	}
+	return finalError{err}
+}
+
 // exchange goes to the transport directly: following a redirect would take the key elsewhere.
-func (c *Client) exchange(parent context.Context, r *Request, reply *Reply) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), c.Timeout)
-	defer cancel()
+func (c *Client) exchange(parent context.Context, r *Request, turn ticket, reply *Reply) error {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	defer cancel(nil)
+	timeout := time.AfterFunc(c.Timeout, func() { cancel(context.DeadlineExceeded) })
+	defer timeout.Stop()
 	defer context.AfterFunc(parent, func() {
 		_ = Sleep(ctx, r.Grace)
-		cancel()
+		cancel(nil)
 	})()
 
-	request, err := c.build(ctx, r, reply.RequestID)
-	if err != nil {
-		return err
-	}
-	response, err := c.Transport.RoundTrip(request)
+	response, err := c.send(ctx, r, reply.RequestID)
 	if err == nil {
 		defer func() { _ = response.Body.Close() }()
 		reply.Status, reply.Header = response.StatusCode, response.Header
 		reply.RequestID = cmp.Or(response.Header.Get("X-Request-Id"), reply.RequestID)
+	}
+	c.throttle.learn(turn, reply)
+	switch {
+	case err != nil:
+	case r.download != nil && reply.Status/100 == 2:
+		err = r.download.receive(response, timeout, c.Timeout)
+	default:
 		err = reply.read(response)
 	}
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return fmt.Errorf("timed out after %s", c.Timeout.Round(time.Millisecond))
 	}
 	return err
 }
 
-func (c *Client) build(ctx context.Context, r *Request, id string) (*http.Request, error) {
+func (c *Client) send(ctx context.Context, r *Request, id string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, r.Method, c.Origin+r.Path, bytes.NewReader(r.Body))
 	if err != nil {
 		return nil, err
@@ -93,5 +111,8 @@ func (c *Client) build(ctx context.Context, r *Request, id string) (*http.Reques
 		request.Header.Set("Content-Type", "application/json")
 	}
 	maps.Copy(request.Header, r.Header)
-	return request, nil
+	if r.download != nil {
+		r.download.address(request)
+	}
+	return c.Transport.RoundTrip(request)
 }

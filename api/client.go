@@ -61,11 +61,14 @@ type Request struct {
 	Accept func(*Reply) error
 	// After learns of each attempt: its status, or 0 if no reply came, and its error.
 	After func(status int, err error)
+
+	download *download // in place of Path, Query and Accept
 }
 
 // Client sends requests for one key. It is safe for concurrent use.
 type Client struct {
 	Config
+	ownTransport      bool
 	vendor            Vendor
 	throttle          *throttle
 	requests, retries atomic.Int64
@@ -74,10 +77,11 @@ type Client struct {
 // New returns a client for one vendor and key.
 func New(vendor Vendor, config Config) *Client {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	if config.Transport == nil {
-		config.Transport = newTransport(config)
+	c := &Client{Config: config, vendor: vendor, throttle: newThrottle(config)}
+	if c.Transport == nil {
+		c.Transport, c.ownTransport = newTransport(config), true
 	}
-	return &Client{Config: config, vendor: vendor, throttle: newThrottle(config)}
+	return c
 }
 
 func newTransport(config Config) *http.Transport {

@@ -34,9 +34,10 @@ type Error struct {
 	// ThisRequestOnly marks what looks like a refusal or an outage, but says nothing of other requests.
 	ThisRequestOnly bool
 
-	what    string
-	kind    error
-	retried bool
+	what     string
+	kind     error
+	retried  bool
+	location string // where a redirect leads; it may be signed, so it is never shown
 }
 
 func (e *Error) Unwrap() error { return e.kind }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 )
 
 const maxReply = 64 << 20
@@ -20,18 +19,11 @@ type Reply struct {
 	RequestID string
 }
 
-// Pages would otherwise be most of what an export allocates.
-var spareBodies = sync.Pool{New: func() any { return new([]byte) }}
-
-// Release lets a later reply use this one's memory. Calling it is optional;
-// afterwards, neither the body nor any slice of it may be read.
-func (r *Reply) Release() { spareBodies.Put(&r.Body) }
-
 func (r *Reply) read(response *http.Response) error {
 	if response.ContentLength > maxReply {
 		return errTooLarge
 	}
-	body := bytes.NewBuffer((*spareBodies.Get().(*[]byte))[:0])
+	var body bytes.Buffer
 	body.Grow(int(max(response.ContentLength, 0)) + bytes.MinRead)
 	if _, err := body.ReadFrom(io.LimitReader(response.Body, maxReply+1)); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 // differ only in a last number, so that support can trace a retry.
 func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	began, trace := time.Now(), strings.ToLower(rand.Text()[:16])
-	budget := retryBudget{retries: c.Retries}
+	budget := retryBudget{retries: c.Retries, patience: c.throttle.patience}
 	for attempt := 1; ; attempt++ {
 		ticket, err := c.admit(ctx, &r, began)
 		if err != nil {
@@ -65,7 +65,8 @@ func (c *Client) admit(ctx context.Context, r *Request, began time.Time) (ticket
 
 // retryBudget decides when one request has been tried enough.
 type retryBudget struct {
-	retries int
+	retries  int
+	patience time.Duration
 
 	failures int
 	// The throttle cannot tell this: it takes answers on other routes for progress.
@@ -84,7 +85,7 @@ func (b *retryBudget) spend(failure *Error, attempt int) error {
 	if b.refusedSince.IsZero() {
 		b.refusedSince = time.Now()
 	}
-	if time.Since(b.refusedSince) > patience {
+	if time.Since(b.refusedSince) > b.patience {
 		return fmt.Errorf("gave up after an hour: %w", failure)
 	}
 	return nil

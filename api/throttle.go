@@ -15,7 +15,8 @@ const notableWait = 5 * time.Second
 // throttle decides when a request may start. Three things hold one back: a
 // pause after a 429, the quota that the headers announce, and the pacer.
 type throttle struct {
-	log *slog.Logger
+	patience time.Duration // for a rate limit that allows no progress
+	log      *slog.Logger
 
 	mu         sync.Mutex
 	changed    chan struct{} // closed, and replaced, when waiters should look again
@@ -45,7 +46,7 @@ type ticket struct {
 
 func newThrottle(config Config) *throttle {
 	return &throttle{
-		log: config.Log, changed: make(chan struct{}),
+		patience: patience, log: config.Log, changed: make(chan struct{}),
 		window: window{reservePercent: config.Reserve},
 		pacer:  pacer{ceiling: float64(config.Concurrency), width: 1},
 	}
@@ -100,8 +101,8 @@ func (t *throttle) worthWaiting(ctx context.Context, began, until time.Time) err
 	if deadline, ok := ctx.Deadline(); ok && until.After(deadline) {
 		return fmt.Errorf("%w: the rate limit lifts only in %s", ErrOutOfTime, wait)
 	}
-	if min(until.Sub(began), until.Sub(t.answeredAt)) > patience {
-		return fmt.Errorf("%w: its rate limit allows no progress within an hour: run again in %s", ErrUnavailable, wait)
+	if min(until.Sub(began), until.Sub(t.answeredAt)) > t.patience {
+		return fmt.Errorf("%w: its rate limit allows no progress for too long: run again in %s", ErrUnavailable, wait)
 	}
 	return nil
 }
