@@ -31,11 +31,12 @@ type Progress struct {
 	// HeldOf is the stream's size when its deletes were held, so that new records do not dilute the guard.
 	HeldOf int `json:"held_of,omitempty"`
 	// ReusableUntil lets a run that resumes one cut short pass over a list which that run had finished.
-	ReusableUntil time.Time `json:"reusable_until,omitzero"`
-	DueBefore     time.Time `json:"due_before,omitzero"` // threads asked for earlier are due, until a --full run finishes
-	Through       Version   `json:"through,omitempty"`   // the threads match the conversations up to this version
-	MendedAt      Version   `json:"mended_at,omitempty"`
-	Sweep         *Sweep    `json:"sweep,omitempty"`
+	ReusableUntil time.Time      `json:"reusable_until,omitzero"`
+	DueBefore     time.Time      `json:"due_before,omitzero"` // threads asked for earlier are due, until a --full run finishes
+	Through       Version        `json:"through,omitempty"`   // the threads match the conversations up to this version
+	MendedAt      Version        `json:"mended_at,omitempty"`
+	Sweep         *Sweep         `json:"sweep,omitempty"`
+	Media         *MediaProgress `json:"media,omitempty"`
 }
 
 // Sweep is an unfinished pass over a list.

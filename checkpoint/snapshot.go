@@ -33,6 +33,8 @@ type Stream struct {
 	AsOf     time.Time `json:"as_of,omitzero"`
 	Holes    []Hole    `json:"holes,omitempty"`
 	Sweep    *Sweep    `json:"-"` // where a resume would start
+	// Media is set for the stream media, once it has been fetched.
+	Media *MediaProgress `json:"media,omitempty"`
 
 	// Damaged means that a block fails its checksum. Records and Changes then refuse the
 	// stream, since a part of it must not take the place of a whole earlier export.
@@ -103,6 +105,9 @@ func (s *Snapshot) loadStream(ctx context.Context, declared record.Stream) (Stre
 		if err := s.describeThreads(ctx, &stream, p); err != nil {
 			return Stream{}, err
 		}
+	}
+	if declared.Kind == record.LinkedFiles {
+		s.describeMedia(&stream, p)
 	}
 	if held.Damaged {
 		stream.addDoubt(fmt.Sprintf("the state is damaged, and %d records cannot be read: %s", held.Lost, damageRemedy))

@@ -9,6 +9,7 @@ const (
 	Calls         = "calls"
 	Messages      = "messages"
 	Threads       = "threads"
+	Media         = "media"
 )
 
 // Kind is how Ody hands out a stream's records, which decides how it is fetched and checked.
@@ -20,6 +21,7 @@ const (
 	RecentList                  // only the newest records, so they pile up from run to run
 	SearchHits                  // a capped number of hits for each term
 	PerConversation             // one request for each conversation
+	LinkedFiles                 // one download for each file that the other streams link to
 )
 
 // Route is where Ody lists a stream's records.

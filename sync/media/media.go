@@ -1,0 +1,133 @@
+// Package media is the stage that downloads the files which Ody attached to records.
+//
+// Its queue is the state: it follows the records there as the other stages store
+// them, while their links are fresh. So after a kill it finds the same work again.
+//
+// Its rule: every link ends as a file on disk or as a problem in the index,
+// before the stream's progress passes the record that has it.
+package media
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"odysync/api"
+	"odysync/checkpoint"
+	"odysync/checkpoint/files"
+	"odysync/internal/batch"
+	"odysync/record"
+)
+
+const unfinished = "some files have not been downloaded yet"
+
+// Options connect the stage to its run.
+type Options struct {
+	State       *checkpoint.State
+	Downloader  *api.Downloader
+	Reader      *record.Reader
+	Concurrency int
+	Full        bool   // search every record, not only those that changed
+	Meter       *Meter // optional
+
+	// Stored has a token when records have been stored, and Done is closed once no more will be.
+	Stored, Done <-chan struct{}
+	// Reread asks Ody for records again, and visits those that it gets, perhaps several at once.
+	Reread func(ctx context.Context, stream string, ids []string, visit func(record.Record) error) error
+}
+
+// stage is one run. Only the goroutine of Run touches its maps.
+type stage struct {
+	Options
+	meter   *Meter
+	folder  *files.Writer
+	updates *batch.Writer[update]
+
+	// While updates is open, these two belong to commit.
+	mirror   *checkpoint.Mirror
+	progress checkpoint.Progress
+
+	entries         map[source][]entry
+	deleted         map[source]bool // records with entries that this run found deleted
+	otherFields     map[string]bool
+	settingsChanged bool
+}
+
+// Run downloads the files that the state lacks. Mirror and progress are those of the stream media.
+// A file that cannot be had is no error: it makes the stream partial.
+func Run(ctx context.Context, mirror *checkpoint.Mirror, progress checkpoint.Progress, o Options) (err error) {
+	began := time.Now()
+	progress.Media = cmp.Or(progress.Media, &checkpoint.MediaProgress{})
+	s := &stage{
+		Options: o, meter: cmp.Or(o.Meter, &Meter{}), mirror: mirror, progress: progress,
+		entries: map[source][]entry{}, deleted: map[source]bool{}, otherFields: map[string]bool{},
+		settingsChanged: progress.Media.Settings != o.Reader.Settings(),
+	}
+	if s.folder, err = o.State.Files().NewWriter(o.State.DiskReserve); err != nil {
+		return err
+	}
+	since := progress.Through
+	if o.Full || s.settingsChanged {
+		since = 0
+	} else {
+		for _, field := range progress.Media.OtherFields {
+			s.otherFields[field] = true
+		}
+	}
+
+	ending := context.WithoutCancel(ctx) // what is on disk belongs in the index, also after a signal
+	s.updates = batch.Start(batch.Options[update]{Backlog: 1000}, func(updates []update) error { return s.commit(ending, updates) })
+	through, searchErr := s.downloadNew(ctx, since)
+	err = searchErr
+	if err == nil {
+		err = s.retry(ctx)
+	}
+	if closeErr := s.updates.Close(); closeErr != nil {
+		return closeErr
+	}
+	if searchErr == nil {
+		s.progress.Through, s.progress.AsOf = through, began.UTC().Truncate(time.Second)
+		s.progress.Media.Settings, s.progress.Media.OtherFields = o.Reader.Settings(), slices.Sorted(maps.Keys(s.otherFields))
+	}
+	return cmp.Or(err, s.conclude(ending, searchErr == nil))
+}
+
+// downloadNew deals with the records that changed after a version, and returns the version that it reached.
+func (s *stage) downloadNew(ctx context.Context, since checkpoint.Version) (checkpoint.Version, error) {
+	if err := s.loadIndex(ctx); err != nil {
+		return 0, err
+	}
+	through, err := s.follow(ctx, since)
+	if err != nil {
+		return 0, err
+	}
+	// A deleted record's files leave the index with it. They stay in the folder, as the record stays in the state.
+	for from := range s.deleted {
+		var ids []string
+		for _, e := range s.entries[from] {
+			ids = append(ids, e.id)
+		}
+		if err := s.updates.Add(update{remove: ids}); err != nil {
+			return 0, err
+		}
+	}
+	return through, nil
+}
+
+// conclude saves the stream's coverage.
+func (s *stage) conclude(ctx context.Context, searched bool) error {
+	problems, err := s.tally(ctx)
+	if err != nil {
+		return err
+	}
+	s.progress.Coverage, s.progress.Reason = checkpoint.Partial, problems
+	switch {
+	case !searched:
+		s.progress.Reason = unfinished
+	case problems == "":
+		s.progress.Coverage = checkpoint.Complete
+	}
+	return s.State.SaveProgress(ctx, record.Media, s.progress)
+}
