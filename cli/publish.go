@@ -17,7 +17,7 @@ func (in *invocation) publishJob() (*job.Publish, error) {
 	}
 	options := sink.Options{
 		TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted,
-		IncludeDeleted: s.IncludeDeleted, TimeZone: s.TimeZone, Log: in.log,
+		IncludeDeleted: s.IncludeDeleted, TimeZone: s.TimeZone, Reader: s.Reader, Log: in.log,
 	}
 	if len(s.Hash) > 0 {
 		key, err := s.HashKey.Value()

@@ -176,7 +176,7 @@ func TestAnUnknownMarkIsRefusedUntilTakeOver(t *testing.T) {
 			return
 		}
 		w.holds("calls", row{"id": "new"}, row{"id": "old"})
-		w.holds("thread_messages", row{"id": "new", "conversation_id": "t"}, row{"id": "old", "conversation_id": "t"})
+		w.holds("thread_messages", row{"id": "new", "conversation_id": "t"}, row{"id": "old", "conversation_id": "t", "_listed": "false"})
 		w.selects(`SELECT id FROM messages WHERE _deleted_at IS NULL`, row{"id": "old"})
 	})
 }

@@ -225,9 +225,15 @@ func TestSQLiteRefusesFilesThatAreNotForIt(t *testing.T) {
 		w.put("contacts", `{"id":"a"}`)
 		text := filepath.Join(w.TempDir(), "notes.txt")
 		check(os.WriteFile(text, []byte(strings.Repeat("notes ", 100)), 0o600))
-		for path, saying := range map[string]string{w.State: "is an odysync state", text: "not a SQLite database", w.TempDir(): "is a folder"} {
-			w.To = []string{"sqlite:" + path}
-			w.refuses(saying)
+		for _, c := range []struct{ name, path, saying string }{
+			{"the state", w.State, "is an odysync state"},
+			{"a text file", text, "not a SQLite database"},
+			{"a folder", w.TempDir(), "is a folder"},
+		} {
+			w.subtest(c.name, func(w *world) {
+				w.To = []string{"sqlite:" + c.path}
+				w.refuses(c.saying)
+			})
 		}
 	})
 }
@@ -246,17 +252,19 @@ func TestAPasswordThatTheServerEchoesIsConcealed(t *testing.T) {
 	}()
 	w, at := newWorld(t, target{}), listener.Addr().String()
 	w.put("contacts", `{"id":"a"}`)
-	for spec, variable := range map[string]string{
-		"postgres://u:MARKER@" + at + "/db?sslmode=disable":          "",
-		"postgres://u@" + at + "/db?sslmode=disable&password=MARKER": "",
-		"postgres://u@" + at + "/db?sslmode=disable":                 "MARKER",
-		"postgres://u:MARKER@" + at + "/db?sslmode=wrong":            "",
+	for _, c := range []struct{ name, spec, variable string }{
+		{"beside the user", "postgres://u:MARKER@" + at + "/db?sslmode=disable", ""},
+		{"as a parameter", "postgres://u@" + at + "/db?sslmode=disable&password=MARKER", ""},
+		{"in PGPASSWORD", "postgres://u@" + at + "/db?sslmode=disable", "MARKER"},
+		{"in a URL that is refused", "postgres://u:MARKER@" + at + "/db?sslmode=wrong", ""},
 	} {
-		t.Setenv("PGPASSWORD", variable)
-		w.To = []string{spec}
-		_, err := w.try()
-		wantError(t, err, "postgres://u@"+at+"/db: ")
-		equal(t, err.Error()+" shows the password", strings.Contains(err.Error(), "MARKER"), false)
+		t.Run(c.name, func(t *testing.T) {
+			t.Setenv("PGPASSWORD", c.variable)
+			w.To = []string{c.spec}
+			_, err := w.try()
+			wantError(t, err, "postgres://u@"+at+"/db: ")
+			equal(t, err.Error()+" shows the password", strings.Contains(err.Error(), "MARKER"), false)
+		})
 	}
 }
 

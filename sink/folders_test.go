@@ -98,18 +98,20 @@ func TestOutputIsForItsOwnerOnly(t *testing.T) {
 }
 
 func TestAFolderWithSomeoneElsesFilesIsRefused(t *testing.T) {
-	for _, c := range []struct{ name, content, saying string }{
-		{"manifest.json", `{"name":"my app"}`, "not odysync's"},
-		{"manifest.json", `{"format":2,"state":"s","streams":[]}`, "newer release"},
-		{"latest", "mine", "not the link"},
+	for _, c := range []struct{ name, file, content, saying string }{
+		{"another program's manifest", "manifest.json", `{"name":"my app"}`, "not odysync's"},
+		{"a newer release's manifest", "manifest.json", `{"format":2,"state":"s","streams":[]}`, "newer release"},
+		{"a file named latest", "latest", "mine", "not the link"},
 	} {
-		w := newWorld(t, newTarget(t, "jsonl"))
-		w.put("contacts", `{"id":"a"}`)
-		check(os.Mkdir(w.dir, 0o700))
-		check(os.WriteFile(filepath.Join(w.dir, c.name), []byte(c.content), 0o600))
-		w.TakeOver = true
-		w.refuses(c.saying)
-		equal(t, "files", w.files(), map[string][]byte{c.name: []byte(c.content)})
+		t.Run(c.name, func(t *testing.T) {
+			w := newWorld(t, newTarget(t, "jsonl"))
+			w.put("contacts", `{"id":"a"}`)
+			check(os.Mkdir(w.dir, 0o700))
+			check(os.WriteFile(filepath.Join(w.dir, c.file), []byte(c.content), 0o600))
+			w.TakeOver = true
+			w.refuses(c.saying)
+			equal(t, "files", w.files(), map[string][]byte{c.file: []byte(c.content)})
+		})
 	}
 }
 

@@ -107,6 +107,15 @@ func newWorld(t testing.TB, to target) *world {
 	return w
 }
 
+// subtest runs a named case on a copy of the world's settings, with the same state and target.
+func (w *world) subtest(name string, test func(w *world)) {
+	w.TB.(*testing.T).Run(name, func(t *testing.T) {
+		inner := *w
+		inner.TB = t
+		test(&inner)
+	})
+}
+
 func (w *world) useState(path string) {
 	state := must(checkpoint.Open(w.Context(), path))
 	w.Cleanup(func() { check(state.Close()) })
@@ -164,7 +173,7 @@ func (w *world) manifest() *sink.Manifest { return must(must(w.sinks())[0].Last(
 // row maps columns to text, and lacks those that are null.
 type row map[string]string
 
-// live reads a table back, and checks its count against the manifest.
+// live reads a table back, and checks its count against the manifest. It shows _listed only where that is false.
 func (w *world) live(name string) []row {
 	w.Helper()
 	entry := w.manifest().Streams[name]
@@ -174,6 +183,11 @@ func (w *world) live(name string) []row {
 	}
 	rows := w.read(w, name, entry)
 	equal(w, "records of "+name+" in the manifest", entry.Records, len(rows))
+	for _, r := range rows {
+		if r["_listed"] == "true" {
+			delete(r, "_listed")
+		}
+	}
 	slices.SortFunc(rows, func(a, b row) int {
 		return strings.Compare(a["conversation_id"]+" "+a["id"], b["conversation_id"]+" "+b["id"])
 	})

@@ -60,10 +60,10 @@ func redacted(t *table.Table, scope redact.Scope) *table.Table {
 	shown.Columns = nil
 	for _, c := range t.Columns {
 		field := scope.Field(c.Field)
-		if field.Hashed() && !c.Rest {
+		if field.Hashed() && c.HoldsField() {
 			c.Type = table.Text
 		}
-		if !field.Dropped() || c.Rest {
+		if !field.Dropped() || !c.HoldsField() {
 			shown.Columns = append(shown.Columns, c)
 		}
 	}
@@ -87,12 +87,16 @@ func (s *source) updateLayout(ctx context.Context, stream string) (table.Layout,
 			return nil, fmt.Errorf("the state's layout of %s is damaged (%w): restore a backup", stream, err)
 		}
 	}
-	changed := false
+	changed := layout.Follow(s.Options.Reader)
+	if changed {
+		saved.Version = 0
+	}
 	err = s.records.Changes(ctx, stream, saved.Version, func(c checkpoint.Change) error {
-		layout.Observe(c.JSON)
+		layout.Observe(s.Options.Reader, c.JSON)
 		changed = true
 		return nil
 	})
+	layout.Finish()
 	if err != nil || !changed || s.Options.Rehearse {
 		return layout, err
 	}

@@ -100,7 +100,7 @@ func (m *Manifest) Describe(t *table.Table) *Entry {
 	}
 	for _, c := range t.Columns {
 		column := Column{Name: c.Name, Type: c.Type.Written()}
-		if c.Field != c.Name {
+		if c.Field != c.Name && !c.Listed {
 			column.Field = strings.ReplaceAll(c.Field, "\x00", "\uFFFD") // which PostgreSQL could not store
 		}
 		entry.Columns = append(entry.Columns, column)

@@ -139,54 +139,7 @@ func (p *Publication) changes(ctx context.Context, stream string, visit func(che
 	})
 }
 
-// Rows visits a table's live rows.
-func (s *source) Rows(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
-	split := splitter(s.rules, t, visit)
-	return s.records.Records(ctx, t.Stream, func(r record.Record) error { return split(checkpoint.Change{Record: r}) })
-}
-
-// RowsSince visits the rows that were added or changed after one version, and
-// those that were deleted after both it and another.
-func (s *source) RowsSince(ctx context.Context, t *table.Table, since, deletedSince checkpoint.Version, visit func(table.Row) error) error {
-	split := splitter(s.rules, t, visit)
-	if since >= deletedSince {
-		return s.records.Changes(ctx, t.Stream, since, split)
-	}
-	only := func(deleted bool) func(checkpoint.Change) error {
-		return func(c checkpoint.Change) error {
-			if c.DeletedAt.IsZero() == deleted {
-				return nil
-			}
-			return split(c)
-		}
-	}
-	if err := s.records.Changes(ctx, t.Stream, since, only(false)); err != nil {
-		return err
-	}
-	return s.records.Changes(ctx, t.Stream, deletedSince, only(true))
-}
-
-// RowsAsLastKeyed visits all of a table's rows under the rules of the destination's last run.
-func (p *Publication) RowsAsLastKeyed(ctx context.Context, t *table.Table, visit func(table.Row) error) error {
-	last := p.Last.Redaction
-	return p.records.Changes(ctx, t.Stream, 0, splitter(redact.New(last.Drop, last.Hash, p.Options.HashKey), t, visit))
-}
-
-// splitter turns records into a table's rows. It redacts them first: an item with
-// no id goes by a digest, against which anyone could test guesses at a hidden field.
-func splitter(rules redact.Rules, t *table.Table, visit func(table.Row) error) func(checkpoint.Change) error {
-	redactor, key := rules.Stream(t.Stream).Redactor(), t.Keys()
-	return func(c checkpoint.Change) error {
-		if !t.OfItems() {
-			key[0] = c.ID
-			return visit(table.Row{Key: key, JSON: redactor.Apply(c.JSON), DeletedAt: c.DeletedAt})
-		}
-		for id, item := range t.Items(redactor.Apply(c.JSON)) {
-			key[0], key[1] = id, c.ID
-			if err := visit(table.Row{Key: key, JSON: item, DeletedAt: c.DeletedAt}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+// Originals visits the records that changed after a version, without redaction: they are for a Splitter.
+func (s *source) Originals(ctx context.Context, stream string, since checkpoint.Version, visit func(checkpoint.Change) error) error {
+	return s.records.Changes(ctx, stream, since, visit)
 }

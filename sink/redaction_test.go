@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"odysync/record"
 )
 
 func (w *world) hashOf(text string) string {
@@ -38,7 +40,7 @@ func TestNewRulesReachEverythingThatWasPublished(t *testing.T) {
 			w.holds("contacts", row{"id": "a", "email": secret, "age": w.hashOf("40"), "phones": `[{"n":"` + secret + `"}]`})
 			if w.kind != "jsonl" {
 				equal(w, "messages", len(w.live("thread_messages")), 2)
-				equal(w, "recipient", w.live("thread_messages")[0], row{"id": "m", "conversation_id": "t", "to": secret})
+				equal(w, "recipient", w.live("thread_messages")[0], row{"id": "m", "conversation_id": "t", "to": secret, "_listed": "false"})
 			}
 			w.HashKey = []byte("another key")
 		}
@@ -149,7 +151,7 @@ func TestTheKeyOfAnItemWithNoIDTellsNothingOfAHiddenField(t *testing.T) {
 				w.loseState()
 				fill()
 			}
-			guess := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(item)))
+			guess := fmt.Sprintf("sha256:%x", sha256.Sum256(record.Comparable([]byte(item))))
 			confirmed := func(r row) bool { return r["id"] == guess }
 			equal(w, "the guess holds with no rules", slices.ContainsFunc(w.live("thread_people"), confirmed), true)
 
@@ -168,13 +170,21 @@ func TestWrongRulesAreRefusedBeforeAnyWrite(t *testing.T) {
 	forEach(t, []string{"csv", "sqlite"}, func(w *world) {
 		w.put("contacts", `{"id":"a","email":"x"}`)
 		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"m"}]}}`)
-		for path, saying := range map[string]string{
-			"contacts.Email": "matches no field", "contacts.email.x": "matches no field", "calls.to": "matches no field",
-			"thread_notes.x": "matches no field", "thread_messages.x": "matches no field", "email": "must be a stream",
-			"contact.email": "must be a stream", "contacts.id": "key of its rows", "threads.messages.id": "key of its rows",
+		for _, c := range []struct{ name, path, saying string }{
+			{"a capital", "contacts.Email", "matches no field"},
+			{"a field of a text", "contacts.email.x", "matches no field"},
+			{"a stream with no records", "calls.to", "matches no field"},
+			{"no such table", "thread_notes.x", "matches no field"},
+			{"no such field in a table", "thread_messages.x", "matches no field"},
+			{"no stream", "email", "must be a stream"},
+			{"no such stream", "contact.email", "must be a stream"},
+			{"a record's key", "contacts.id", "key of its rows"},
+			{"an item's key", "threads.messages.id", "key of its rows"},
 		} {
-			w.Drop = []string{"contacts.email", path}
-			w.refuses(saying)
+			w.subtest(c.name, func(w *world) {
+				w.Drop = []string{"contacts.email", c.path}
+				w.refuses(c.saying)
+			})
 		}
 		w.Drop, w.Hash = nil, []string{"contacts.email"}
 		w.refuses("ODYSYNC_HASH_KEY")

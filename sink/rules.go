@@ -46,45 +46,80 @@ func (s *source) resolveRules(ctx context.Context, o Options) (redact.Rules, err
 	if err := o.CheckRules(); err != nil {
 		return redact.Rules{}, err
 	}
-	var full []string
-	for _, path := range slices.Concat(o.Drop, o.Hash) {
+	finder := s.copyFinder(ctx)
+	drop, alsoDrop, err := s.resolvePaths(ctx, finder, o.Drop)
+	if err != nil {
+		return redact.Rules{}, err
+	}
+	hash, alsoHash, err := s.resolvePaths(ctx, finder, o.Hash)
+	return redact.New(drop, hash, o.HashKey).Also(alsoDrop, alsoHash), err
+}
+
+// resolvePaths returns the paths in full, and the other places that hold their fields.
+func (s *source) resolvePaths(ctx context.Context, finder copyFinder, typed []string) (full, copies []string, err error) {
+	for _, path := range typed {
 		resolved, err := s.resolvePath(path)
 		if err != nil {
-			return redact.Rules{}, err
+			return nil, nil, err
 		}
-		if found, err := s.matches(ctx, resolved); err != nil {
-			return redact.Rules{}, err
-		} else if !found {
+		others, err := finder.of(resolved)
+		if err != nil {
+			return nil, nil, err
+		}
+		matching, err := s.matching(ctx, append(others, resolved))
+		if err != nil {
+			return nil, nil, err
+		}
+		found := len(matching) > 0
+		// Every place of the messages gets the rule, since they share a table. A copy of the
+		// conversation gets it only if it has the field, and does not excuse a rule that misses the original.
+		if !isWithin(resolved, replyPath) {
+			found = slices.Contains(matching, resolved)
+			others = slices.DeleteFunc(matching, func(other string) bool { return other == resolved })
+		}
+		if !found {
 			s.Unmatched[resolved] = path
 		}
-		full = append(full, resolved)
+		full, copies = append(full, resolved), append(copies, others...)
 	}
-	return redact.New(full[:len(o.Drop)], full[len(o.Drop):], o.HashKey), nil
+	return full, copies, nil
 }
 
 // resolvePath gives every way of writing a path into a thread one spelling,
 // so that it reaches the threads record and the tables of items alike.
 func (s *source) resolvePath(path string) (string, error) {
 	name, field := splitPath(path)
-	if name == "threads" {
+	if name == record.Threads {
 		if first, _, _ := strings.Cut(field, "."); first == "thread" || first == "earlier" {
-			return "threads.thread" + strings.TrimPrefix(field, first), nil
+			return replyPath + strings.TrimPrefix(field, first), nil
 		}
-		return "threads.thread." + field, nil
+		return joinPath(replyPath, field), nil
 	}
 	if !strings.HasPrefix(name, "thread_") {
-		return name + "." + field, nil
+		return joinPath(name, field), nil
 	}
-	layout, err := s.layouts["threads"]()
+	layout, err := s.layouts[record.Threads]()
 	if err != nil {
 		return "", err
 	}
-	for _, t := range layout {
-		if t.Name == name {
-			return strings.TrimSuffix("threads.thread."+t.Array, ".") + "." + field, nil
-		}
+	if t := layout.Named(name); t != nil {
+		return joinPath(replyPath, t.Array, field), nil
 	}
 	return "", refuseUnmatched(path)
+}
+
+// matching returns those of the full paths that match a field of some record.
+func (s *source) matching(ctx context.Context, paths []string) (matching []string, err error) {
+	for _, path := range paths {
+		found, err := s.matches(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			matching = append(matching, path)
+		}
+	}
+	return matching, nil
 }
 
 // matches looks at deleted records too: databases still hold them.

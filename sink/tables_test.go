@@ -57,20 +57,23 @@ func TestThreadItemsBecomeRows(t *testing.T) {
 			`{"id":"t2","thread":{"messages":[{"id":"m1","body":"one"},{"id":"m1","body":"other"},{"body":"ok"},{"body":"ok"}],"../people":[{"id":"p"}]}}`,
 			`{"id":"t3","thread":[{"id":7}]}`)
 		w.publish()
-		const digest = "sha256:d672df351d7f2ec5a6f370dd8f50cc8e92bdddbb0987d6a7629ee34b3a17e6c3"
+		const digest = "sha256:01fce58ad93a3c725db5997d137b493759e29fbbb694f22d72619f636edfaa76"
 		first := []row{
-			{"id": "m1", "conversation_id": "t1", "body": "lost"}, {"id": "m2", "conversation_id": "t1", "body": "new"}, {"id": "m2#2", "conversation_id": "t1", "body": "old"},
+			{"id": "m1", "conversation_id": "t1", "body": "lost", "_listed": "false"},
+			{"id": "m2", "conversation_id": "t1", "body": "new"},
+			{"id": "m2#2", "conversation_id": "t1", "body": "old", "_listed": "false"},
 		}
+		bare := row{"id": "7", "conversation_id": "t3"}
 		w.holds("thread_messages", append(first,
 			row{"id": "m1", "conversation_id": "t2", "body": "one"}, row{"id": "m1#2", "conversation_id": "t2", "body": "other"},
-			row{"id": digest, "conversation_id": "t2", "body": "ok"}, row{"id": digest + "#2", "conversation_id": "t2", "body": "ok"})...)
+			row{"id": digest, "conversation_id": "t2", "body": "ok"}, row{"id": digest + "#2", "conversation_id": "t2", "body": "ok"}, bare)...)
 		w.holds("thread_people", row{"id": "p", "conversation_id": "t1"}, row{"id": "p", "conversation_id": "t2"})
-		w.holds("thread_items", row{"id": "7", "conversation_id": "t3"})
+		w.holds("thread_items", bare)
 		equal(w, "table for an array of strings", w.manifest().Streams["thread_tags"] == nil, true)
 
 		w.delete("threads", "t2")
 		w.publish()
-		w.holds("thread_messages", first...)
+		w.holds("thread_messages", append(first, bare)...)
 	})
 }
 

@@ -3,6 +3,8 @@ package database
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -76,6 +78,8 @@ func readTableStates(ctx context.Context, conn Conn) ([]tableState, error) {
 			return nil, sink.Refuse("its tables were written by a newer release: upgrade odysync")
 		}
 	}
+	// The same order under any collation, with the tables of items before threads, from which they may be reloaded.
+	slices.SortFunc(states, func(a, b tableState) int { return strings.Compare(a.Table.Name, b.Table.Name) })
 	return states, err
 }
 

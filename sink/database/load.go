@@ -18,6 +18,11 @@ func (u *tableUpdate) load(ctx context.Context, conn Conn, p *sink.Publication) 
 	if scope := sink.Scope(p.Manifest.Redaction, t); scope.Dropped() || scope.Hashed() {
 		return conn.Run(ctx, "DELETE FROM "+conn.Table(t.Name))
 	}
+	if u.itemRulesChanged() {
+		if err := u.rekeyItems(ctx, conn, p); err != nil {
+			return err
+		}
+	}
 	if err := u.refreshStored(ctx, conn, p); err != nil {
 		return err
 	}
@@ -61,12 +66,16 @@ func (u *tableUpdate) loadFromState(ctx context.Context, conn Conn, p *sink.Publ
 		return err
 	}
 	var since checkpoint.Version
-	if mode == Update {
+	if mode == Update && !u.itemRulesChanged() {
 		since = p.Since(u.Table.Stream)
 	}
-	return loadRows(ctx, conn, p, u.Table, mode, func(visit func(table.Row) error) error {
+	err = loadRows(ctx, conn, p, u.Table, mode, func(visit func(table.Row) error) error {
 		return p.RowsSince(ctx, u.Table, since, u.DeletedSince, visit)
 	})
+	if err == nil && u.Table.OfItems() && (u.Inherited || u.itemRulesChanged()) {
+		return u.unlistOthers(ctx, conn, p, since)
+	}
+	return err
 }
 
 func (u *tableUpdate) mode(ctx context.Context, conn Conn) (LoadMode, error) {

@@ -84,6 +84,9 @@ func Insert(d Dialect, t *table.Table, mode LoadMode, from string) string {
 	compared := updated[:len(updated)-1] // all but _synced_at
 	if mode == Update {
 		compared = []string{table.RawColumn, table.DeletedColumn}
+		if listed := t.ListedColumn(); listed != "" {
+			compared = append(compared, listed)
+		}
 	}
 	of := func(row string) string {
 		return list(compared, func(name string) string { return row + "." + Quote(name) })

@@ -144,6 +144,8 @@ func (u *tableUpdate) alter(ctx context.Context, conn Conn, p *sink.Publication)
 	for i, column := range slices.Clone(u.Table.Columns) {
 		var err error
 		switch {
+		case i >= len(before) && column.Listed: // true of most rows, which then need no rewriting
+			err = conn.Run(ctx, addColumn(conn, u.Table, column)+" DEFAULT TRUE")
 		case i >= len(before):
 			err = conn.Run(ctx, addColumn(conn, u.Table, column))
 		case before[i].Type.Written() != column.Type.Written():
@@ -156,6 +158,8 @@ func (u *tableUpdate) alter(ctx context.Context, conn Conn, p *sink.Publication)
 	// Should the load fail, the old state may carry on here: nothing is taken over yet.
 	interim := u.tableState
 	interim.Unreconciled, interim.DeletedSince = u.before.Unreconciled, u.before.DeletedSince
+	interim.Table = u.before.Table.Clone() // nor has any item a new key
+	interim.Table.Columns = u.Table.Columns
 	return interim.save(ctx, conn)
 }
 

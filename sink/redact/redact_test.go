@@ -10,17 +10,19 @@ func TestApply(t *testing.T) {
 	const secret, hash = `"what do ya want for nothing?"`, `"5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"`
 	rules := New([]string{"s.a", "s.in.a", "s.both"}, []string{"s.h", "s.in.h", "s.both"}, []byte("Jefe"))
 	fill := strings.NewReplacer("SECRET", secret, "HASH", hash)
-	for _, c := range [][2]string{
-		{`{"a":1}`, `{}`},
-		{`{"a":1,"b":1.50,"a":2,"\u0061":3,"A":"\u00e9"}`, `{"b":1.50,"A":"\u00e9"}`},
-		{`{"in":[{"a":1,"h":SECRET},[{"a":2}],3,null],"out":{"a":1}}`, `{"in":[{"h":HASH},[{}],3,null],"out":{"a":1}}`},
-		{`{"h":[SECRET,null,[]],"both":SECRET}`, `{"h":[HASH,null,[]]}`},
-		{`{"h":"what do ya want for nothing\u003f"}`, `{"h":HASH}`},
-		{`{"in.a":1,"in.h":SECRET,"a.b":2}`, `{"in.h":HASH,"a.b":2}`},
+	for _, c := range []struct{ name, given, want string }{
+		{"the only field", `{"a":1}`, `{}`},
+		{"repeated and escaped keys", `{"a":1,"b":1.50,"a":2,"\u0061":3,"A":"\u00e9"}`, `{"b":1.50,"A":"\u00e9"}`},
+		{"through arrays", `{"in":[{"a":1,"h":SECRET},[{"a":2}],3,null],"out":{"a":1}}`, `{"in":[{"h":HASH},[{}],3,null],"out":{"a":1}}`},
+		{"a hashed array", `{"h":[SECRET,null,[]],"both":SECRET}`, `{"h":[HASH,null,[]]}`},
+		{"an escaped value", `{"h":"what do ya want for nothing\u003f"}`, `{"h":HASH}`},
+		{"keys with dots", `{"in.a":1,"in.h":SECRET,"a.b":2}`, `{"in.h":HASH,"a.b":2}`},
 	} {
-		if got := string(rules.Stream("s").Redactor().Apply([]byte(fill.Replace(c[0])))); got != fill.Replace(c[1]) {
-			t.Errorf("%s: got %s, want %s", c[0], got, c[1])
-		}
+		t.Run(c.name, func(t *testing.T) {
+			if got := string(rules.Stream("s").Redactor().Apply([]byte(fill.Replace(c.given)))); got != fill.Replace(c.want) {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
 	}
 }
 

@@ -24,6 +24,9 @@ func (s Scope) Field(key string) Scope {
 	return s
 }
 
+// Untouched reports whether no rule bears on the value.
+func (s Scope) Untouched() bool { return s.node == nil }
+
 // Dropped reports whether the value is left out.
 func (s Scope) Dropped() bool { return s.node != nil && s.node.drop }
 

@@ -1,23 +1,32 @@
 package table
 
-import "odysync/record/rawjson"
+import (
+	"strconv"
+
+	"odysync/record/rawjson"
+)
 
 // Cutter cuts one row after another into cells, in one goroutine.
 type Cutter struct {
-	table   *Table
-	cells   [][]byte
-	restAt  int
-	rest    []byte
-	retired []int
+	table    *Table
+	cells    [][]byte
+	restAt   int
+	listedAt int
+	rest     []byte
+	listed   []byte
+	retired  []int
 }
 
 // Cutter returns a cutter for the table as it now stands.
 func (t *Table) Cutter() *Cutter {
-	c := &Cutter{table: t.Clone(), cells: make([][]byte, len(t.Columns)), restAt: -1}
+	c := &Cutter{table: t.Clone(), cells: make([][]byte, len(t.Columns)), restAt: -1, listedAt: -1}
 	c.table.index()
 	for i, column := range t.Columns {
 		if column.Rest {
 			c.restAt = i
+		}
+		if column.Listed {
+			c.listedAt = i
 		}
 		if column.Retired {
 			c.retired = append(c.retired, i)
@@ -52,6 +61,10 @@ func (c *Cutter) Cut(row Row) [][]byte {
 	case c.restAt >= 0 && rawjson.Kind(record) != '{':
 		c.rest = append(append(append(c.rest, '['), record...), ']')
 		c.cells[c.restAt] = c.rest
+	}
+	if c.listedAt >= 0 {
+		c.listed = strconv.AppendBool(c.listed[:0], row.Listed)
+		c.cells[c.listedAt] = c.listed
 	}
 	for _, i := range c.retired {
 		column := &c.table.Columns[i]

@@ -1,22 +1,18 @@
 package table
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
-	"iter"
-	"strconv"
+	"slices"
 	"strings"
 
-	"odysync/record/rawjson"
+	"odysync/record"
 )
+
+// MessagesTable holds the threads' messages, wherever in a reply they are.
+const MessagesTable = "thread_messages"
 
 // maxItemTables guards against a thread whose keys are data, such as dates.
 // Further arrays are still in the threads table.
 const maxItemTables = 32
-
-// DigestPrefix starts the id that we give to an item without one.
-const DigestPrefix = "sha256:"
 
 // Layout is the tables of one stream: its own first, then any tables of items.
 type Layout []*Table
@@ -24,140 +20,134 @@ type Layout []*Table
 // NewLayout is the layout of a stream with no records.
 func NewLayout(stream string) Layout { return Layout{{Name: stream, Stream: stream}} }
 
+// Named returns nil if there is no such table.
+func (l Layout) Named(name string) *Table {
+	if at := slices.IndexFunc(l, func(t *Table) bool { return strings.EqualFold(t.Name, name) }); at >= 0 {
+		return l[at]
+	}
+	return nil
+}
+
+// itemRules names the rules by which a reader finds and identifies items.
+// The number stands for those of package record: raise it when they give an item another id.
+func itemRules(reader *record.Reader) string { return strings.TrimSpace("1 " + reader.Settings()) }
+
+// Follow prepares a layout for a reader. If it was made under other rules, by an
+// earlier release or with another --field, every record must be observed again.
+func (l Layout) Follow(reader *record.Reader) (observeAll bool) {
+	rules := itemRules(reader)
+	if l[0].Stream != record.Threads || l[0].ItemRules == rules {
+		return false
+	}
+	for _, t := range l {
+		t.ItemRules = rules
+	}
+	if messages := l.Named(MessagesTable); messages != nil {
+		messages.pathsOutdated = true
+	}
+	return true
+}
+
 // Observe makes room for a record.
-func (l *Layout) Observe(record []byte) {
+func (l *Layout) Observe(reader *record.Reader, json []byte) {
 	own := (*l)[0]
-	own.observe(record)
-	if own.Stream != "threads" {
+	own.observe(json)
+	if own.Stream != record.Threads {
 		return
 	}
-	for _, reply := range replies(record) {
-		for key, array := range arrays(reply) {
-			for item := range objects(array) {
-				if t := l.itemTable(key); t != nil {
-					t.observe(item)
-				}
+	for _, list := range reader.Items(json) {
+		for _, t := range l.tablesFor(list) {
+			t.HasMessages = t.HasMessages || list.Messages
+			for _, item := range list.Items {
+				t.observe(item.JSON)
 			}
+		}
+	}
+	// Ody may have moved the messages since it last returned the earlier ones.
+	if _, earlier := record.ThreadParts(json); earlier != nil {
+		if reply, messages := reader.Reply(earlier), l.Named(MessagesTable); reply.Found && messages != nil {
+			messages.addPath(reply.Path)
 		}
 	}
 }
 
-func (l *Layout) itemTable(array string) *Table {
-	for _, t := range (*l)[1:] {
-		if t.Array == array {
-			return t
-		}
+// Finish follows the last Observe, and gives each table of items its column _listed.
+func (l Layout) Finish() {
+	for _, t := range l[1:] {
+		t.addListed()
 	}
-	if len(*l) > maxItemTables {
+}
+
+// tablesFor finds or adds the tables that hold a list: one if it is the messages,
+// and one named for its key if it is at the top of the reply.
+func (l *Layout) tablesFor(list record.ItemList) (tables []*Table) {
+	if len(list.Items) == 0 {
 		return nil
 	}
-	taken := map[string]bool{}
+	path := strings.Join(list.Path, ".")
+	if list.Messages {
+		if l.Named(MessagesTable) == nil {
+			l.add(MessagesTable, path)
+		}
+		l.Named(MessagesTable).addPath(path)
+	}
+	if hasOwnTable(list) && len(*l) <= maxItemTables && !slices.ContainsFunc(*l, func(t *Table) bool { return t.holdsArray(list) }) {
+		taken := map[string]bool{MessagesTable: true}
+		for _, t := range *l {
+			taken[strings.ToLower(t.Name)] = true
+		}
+		l.add(uniqueName(itemTableName(path), taken), path)
+	}
 	for _, t := range *l {
-		taken[strings.ToLower(t.Name)] = true
+		if t.Holds(list) {
+			tables = append(tables, t)
+		}
 	}
-	// The name is a file's too.
-	name := strings.Join(wordsOf(array), "_")
-	if name == "" {
-		name = "items"
-	}
-	t := &Table{Name: uniqueName("thread_"+name, taken), Stream: "threads", Array: array}
-	*l = append(*l, t)
-	return t
+	return tables
 }
 
-func wordsOf(key string) []string {
-	return strings.FieldsFunc(key, func(r rune) bool {
+func (l *Layout) add(name, path string) {
+	*l = append(*l, &Table{Name: name, Stream: record.Threads, Array: path, ItemRules: (*l)[0].ItemRules})
+}
+
+func hasOwnTable(list record.ItemList) bool {
+	if len(list.Path) > 1 {
+		return false
+	}
+	return !list.Messages || !strings.EqualFold(itemTableName(strings.Join(list.Path, ".")), MessagesTable)
+}
+
+// itemTableName has only letters, digits and underscores, since it is a file's name too.
+func itemTableName(key string) string {
+	words := strings.FieldsFunc(key, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
 	})
-}
-
-// Items yields the table's items in a threads record, each once, with an id
-// that no other item of the thread has.
-func (t *Table) Items(record []byte) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		given := itemIDs{}
-		for _, reply := range replies(record) {
-			for key, array := range arrays(reply) {
-				if key != t.Array {
-					continue
-				}
-				for item := range objects(array) {
-					if id, fresh := given.claim(item); fresh && !yield(id, item) {
-						return
-					}
-				}
-			}
-		}
+	if len(words) == 0 {
+		return "thread_items"
 	}
+	return "thread_" + strings.Join(words, "_")
 }
 
-// itemIDs is the ids given out within one thread.
-type itemIDs map[string]struct {
-	first []byte
-	times int
+// Holds reports whether a list of a thread's items belongs in this table.
+func (t *Table) Holds(list record.ItemList) bool {
+	return t.OfMessages() && list.Messages || t.holdsArray(list)
 }
 
-func (given itemIDs) claim(item []byte) (id string, fresh bool) {
-	id, own := itemID(item)
-	if before, ok := given[id]; ok && own && bytes.Equal(before.first, item) {
-		return id, false
+func (t *Table) holdsArray(list record.ItemList) bool {
+	return t.OfItems() && !t.OfMessages() && len(list.Path) <= 1 && strings.Join(list.Path, ".") == t.Array
+}
+
+// OfMessages reports whether this is the table of the threads' messages.
+func (t *Table) OfMessages() bool { return strings.EqualFold(t.Name, MessagesTable) }
+
+// Paths lists every place in a reply where the table's items have been.
+func (t *Table) Paths() []string { return append([]string{t.Array}, t.OtherArrays...) }
+
+func (t *Table) addPath(path string) {
+	if t.pathsOutdated {
+		t.Array, t.OtherArrays, t.pathsOutdated = path, nil, false
 	}
-	// Two items that share an id, or have none and read the same, are still two.
-	for {
-		entry := given[id]
-		if entry.times++; entry.times == 1 {
-			entry.first = item
-			given[id] = entry
-			return id, true
-		}
-		given[id] = entry
-		id += "#" + strconv.Itoa(entry.times)
-	}
-}
-
-func itemID(item []byte) (id string, own bool) {
-	for key, value := range rawjson.Members(item) {
-		if isID(rawjson.Text(key), value) && rawjson.Kind(value) != 'n' && len(rawjson.Text(value)) > 0 {
-			return string(rawjson.Text(value)), true
-		}
-	}
-	sum := sha256.Sum256(item)
-	return DigestPrefix + hex.EncodeToString(sum[:]), false
-}
-
-// replies is a threads record's reply, then what earlier replies held.
-func replies(record []byte) (both [2][]byte) {
-	for key, value := range rawjson.Members(record) {
-		switch string(key) {
-		case `"thread"`:
-			both[0] = value
-		case `"earlier"`:
-			both[1] = value
-		}
-	}
-	return both
-}
-
-// arrays yields a reply's top-level arrays by key; a reply that is itself an array has the empty key.
-func arrays(reply []byte) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		if rawjson.Kind(reply) == '[' {
-			yield("", reply)
-		}
-		for key, value := range rawjson.Members(reply) {
-			if rawjson.Kind(value) == '[' && string(key) != `""` && !yield(string(rawjson.Text(key)), value) {
-				return
-			}
-		}
-	}
-}
-
-func objects(array []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for element := range rawjson.Elements(array) {
-			if rawjson.Kind(element) == '{' && !yield(element) {
-				return
-			}
-		}
+	if !slices.Contains(t.Paths(), path) {
+		t.OtherArrays = append(t.OtherArrays, path)
 	}
 }

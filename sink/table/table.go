@@ -26,6 +26,7 @@ const (
 	IDColumn           = "id"
 	ConversationColumn = "conversation_id"
 	RestColumn         = "_more"
+	listedColumn       = "_listed"
 	RawColumn          = "_raw"
 	DeletedColumn      = "_deleted_at"
 	SyncedColumn       = "_synced_at"
@@ -34,13 +35,21 @@ const (
 // Table is the layout of a stream, or of one array in the threads.
 // Its JSON form is stored in states and in databases.
 type Table struct {
-	Name    string   `json:"name"`
-	Stream  string   `json:"stream"`
-	Array   string   `json:"array,omitempty"` // the array's key; none if the thread itself is the array
-	Columns []Column `json:"columns"`         // they follow the key columns
+	Name   string `json:"name"`
+	Stream string `json:"stream"`
+	// Array is the path of the items in a thread's reply; empty if the reply is itself the array.
+	Array string `json:"array,omitempty"`
+	// OtherArrays are further paths at which the messages have been.
+	OtherArrays []string `json:"other_arrays,omitempty"`
+	// ItemRules names the rules by which the items were found and keyed; empty for release 0.1.0.
+	ItemRules string `json:"item_rules,omitempty"`
+	// HasMessages is set in a table of items once it has held a thread's messages.
+	HasMessages bool     `json:"has_messages,omitzero"`
+	Columns     []Column `json:"columns"` // they follow the key columns
 
-	fields map[string]int
-	names  map[string]bool
+	fields        map[string]int
+	names         map[string]bool
+	pathsOutdated bool // they were found under other rules
 }
 
 // Column is where one top-level field goes.
@@ -52,19 +61,22 @@ type Column struct {
 	Long bool `json:"long,omitzero"`
 	// Rest marks the column that gathers whatever has no column of its own.
 	Rest bool `json:"rest,omitzero"`
+	// Listed marks the column that says whether Ody still returns an item.
+	Listed bool `json:"listed,omitzero"`
 	// Retired marks a column that kept an old type for the sake of a user's
 	// view. It takes those of its field's values that still fit.
 	Retired bool `json:"retired,omitzero"`
 }
 
 // HoldsField reports whether c is the one column of its field.
-func (c *Column) HoldsField() bool { return !c.Rest && !c.Retired }
+func (c *Column) HoldsField() bool { return !c.Rest && !c.Listed && !c.Retired }
 
 // Row is a record, or an item of a thread. It is valid only during the call that gives it.
 type Row struct {
 	Key       []string // a value for each of the table's Keys
 	JSON      []byte
 	DeletedAt time.Time
+	Listed    bool // it is an item that Ody's last reply held
 }
 
 // OfItems reports whether the rows are the items of threads.
@@ -80,7 +92,10 @@ func (t *Table) Keys() []string {
 
 // Clone returns a copy that can be changed.
 func (t *Table) Clone() *Table {
-	return &Table{Name: t.Name, Stream: t.Stream, Array: t.Array, Columns: slices.Clone(t.Columns)}
+	clone := *t
+	clone.OtherArrays, clone.Columns = slices.Clone(t.OtherArrays), slices.Clone(t.Columns)
+	clone.fields, clone.names = nil, nil
+	return &clone
 }
 
 // observe makes room for a record's fields.
@@ -133,10 +148,14 @@ func isID(field, value []byte) bool {
 // Adopt makes room for the columns of another layout of the same table.
 func (t *Table) Adopt(other *Table) {
 	t.index()
-	t.Array = other.Array
+	t.Array, t.OtherArrays, t.ItemRules, t.HasMessages = other.Array, other.OtherArrays, other.ItemRules, other.HasMessages
 	for _, theirs := range other.Columns {
 		if theirs.Rest {
 			t.addRest()
+			continue
+		}
+		if theirs.Listed {
+			t.addListed()
 			continue
 		}
 		at := t.find([]byte(theirs.Field), 0)
@@ -207,6 +226,9 @@ func (t *Table) add(field, name string) int {
 		}
 		return r
 	}, name))
+	if t.OfItems() && strings.EqualFold(name, listedColumn) {
+		name += "_2" // the name is kept for addListed, which may come later
+	}
 	t.fields[field] = len(t.Columns)
 	t.Columns = append(t.Columns, Column{Name: uniqueName(name, t.names), Field: field})
 	return len(t.Columns) - 1
@@ -220,6 +242,21 @@ func (t *Table) addRest() int {
 	}
 	t.Columns = append(t.Columns, Column{Name: RestColumn, Type: JSON, Rest: true})
 	return len(t.Columns) - 1
+}
+
+// ListedColumn names the column that holds Row.Listed, if the table has it.
+func (t *Table) ListedColumn() string {
+	if at := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Listed }); at >= 0 {
+		return t.Columns[at].Name
+	}
+	return ""
+}
+
+func (t *Table) addListed() {
+	if t.ListedColumn() == "" {
+		t.index()
+		t.Columns = append(t.Columns, Column{Name: uniqueName(listedColumn, t.names), Type: Boolean, Listed: true})
+	}
 }
 
 // uniqueName claims the name nearest to wish that fits every destination.
