@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ texts through Ody, and identity checks through Toden, a service that checks peop
 It keeps what it has fetched and sent in one file, the state (odysync.db), so a run that
 was stopped carries on where it left off.
 
-Every flag is also a variable, ODYSYNC_<FLAG>, and a key in the --config file.
+Every flag is also a variable, such as ODYSYNC_MAX_DURATION, and a key in the --config file.
 Exit codes: 0 done, 1 failed, 2 wrong settings or input, 3 the API refused,
 4 done but look at the notice, 75 stopped early (run again to resume).`
 
@@ -30,7 +31,6 @@ const helpWidth = 110
 // groupAnnotation holds the title under which a flag is listed.
 const groupAnnotation = "group"
 
-// newRoot sets no template: one would keep the linker from dropping 7 MB of unused code.
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "odysync",
@@ -51,6 +51,7 @@ func newRoot() *cobra.Command {
 	return root
 }
 
+// Commands are listed in the order of sections.
 func init() { cobra.EnableCommandSorting = false }
 
 func printUsage(command *cobra.Command) error {
@@ -78,8 +79,8 @@ func listCommands(text *strings.Builder, parent *cobra.Command) {
 		if !command.IsAvailableCommand() {
 			continue
 		}
-		if command.GroupID != title {
-			title = command.GroupID
+		if group := cmp.Or(command.GroupID, "Commands"); group != title {
+			title = group
 			fmt.Fprintf(text, "\n%s:\n", title)
 		}
 		fmt.Fprintf(text, "  %-12s%s\n", command.Name(), command.Short)
