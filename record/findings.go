@@ -19,6 +19,7 @@ func IsFieldName(path string) bool {
 
 // Finding is the answer to one question about a stream's records. It names fields, never values.
 type Finding struct {
+	Stream   string
 	Question string   // such as "a message's text"
 	Fields   []string // none if the question could not be answered
 	Needed   bool     // without an answer, part of an export cannot be made readable
@@ -59,7 +60,7 @@ func (r *Reader) Findings(stream string, records [][]byte) []Finding {
 		for _, json := range records {
 			found = append(found, r.answers(subjectOf(stream), json)...)
 		}
-		return findingsOf(subjectOf(stream), stream, found, len(records))
+		return findingsOf(subjectOf(stream), stream, stream, found, len(records))
 	}
 	var ofReplies, ofMessages facts
 	var messages int
@@ -75,7 +76,7 @@ func (r *Reader) Findings(stream string, records [][]byte) []Finding {
 		}
 		messages += len(reply.Messages)
 	}
-	return slices.Concat(findingsOf(ofReply, Threads, ofReplies, len(records)), findingsOf(ofMessage, "thread_messages", ofMessages, messages))
+	return slices.Concat(findingsOf(ofReply, Threads, Threads, ofReplies, len(records)), findingsOf(ofMessage, Threads, "thread_messages", ofMessages, messages))
 }
 
 // answers leaves out the facts that lose to a likelier one.
@@ -84,12 +85,12 @@ func (r *Reader) answers(of subject, json []byte) facts {
 	return slices.DeleteFunc(slices.Clone(found), func(f fact) bool { return f.rank != found.best(f.role).rank })
 }
 
-func findingsOf(of subject, table string, found facts, samples int) (findings []Finding) {
+func findingsOf(of subject, stream, table string, found facts, samples int) (findings []Finding) {
 	for _, question := range questions {
 		if question.of != of || samples == 0 {
 			continue
 		}
-		finding := Finding{Question: question.text, Needed: question.needed, Remedy: "--field " + string(question.roles[0]) + "=" + table + ".FIELD"}
+		finding := Finding{Stream: stream, Question: question.text, Needed: question.needed, Remedy: "--field " + string(question.roles[0]) + "=" + table + ".FIELD"}
 		for _, f := range found {
 			name := f.path
 			if f.parent == nil {

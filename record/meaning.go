@@ -31,6 +31,7 @@ type Message struct {
 	HasText        bool // a field for the text was found, though it may be empty
 	Transcript     string
 	Status         string
+	Failed         bool // its status says that it did not arrive
 	ConversationID string
 }
 
@@ -41,6 +42,7 @@ type Call struct {
 	Direction      Direction
 	Duration       time.Duration
 	Status         string
+	Missed         bool // nobody answered
 	Summary        string
 	Transcript     string
 	ConversationID string
@@ -56,6 +58,11 @@ type Conversation struct {
 	CountField string
 }
 
+var (
+	failedStatus = path(`.*\b(failed|undelivered|undeliverable|not delivered|rejected|bounced|error)\b.*`)
+	missedStatus = path(`.*\b(missed|no answer|unanswered|not answered|busy|abandoned|voice mail|cancell?ed|rejected|declined|failed)\b.*`)
+)
+
 // Message reads an item of a thread, or a search hit.
 func (r *Reader) Message(json []byte) Message {
 	found := r.read(ofMessage, json)
@@ -65,19 +72,22 @@ func (r *Reader) Message(json []byte) Message {
 			text = other // a picture's caption may stand beside an empty body
 		}
 	}
+	status := found.best(RoleStatus).text()
 	return Message{
 		Parties: found.parties(), Time: found.best(RoleTime).time(), Direction: found.best(RoleDirection).direction(),
 		Text: text.text(), HasText: text.found(), Transcript: found.transcript(),
-		Status: found.best(RoleStatus).text(), ConversationID: found.best(RoleConversation).text(),
+		Status: status, Failed: failedStatus.matches(wordsOf(status)), ConversationID: found.best(RoleConversation).text(),
 	}
 }
 
 // Call reads a call.
 func (r *Reader) Call(json []byte) Call {
 	found := r.read(ofCall, json)
+	status := found.best(RoleStatus).text()
 	return Call{
 		Parties: found.parties(), Time: found.best(RoleTime).time(), Direction: found.best(RoleDirection).direction(),
-		Duration: found.duration(), Status: found.best(RoleStatus).text(), Summary: found.best(RoleText).text(),
+		Missed:   found.best(RoleMissed).found() || missedStatus.matches(wordsOf(status)),
+		Duration: found.duration(), Status: status, Summary: found.best(RoleText).text(),
 		Transcript: found.transcript(), ConversationID: found.best(RoleConversation).text(),
 	}
 }

@@ -78,7 +78,7 @@ func TestCalls(t *testing.T) {
 		{"Dialpad", `{"direction":"inbound","date_started":1772625600000,"date_ended":1772625690000,"duration":90000.0,"external_number":"` + maya + `","internal_number":"` + clinic + `","transcription_text":"Call me"}`,
 			record.Call{Parties: record.Parties{Others: parties(maya), OwnNumbers: []string{clinic}}, Transcript: "Call me"}},
 		{"RingCentral", `{"startTime":"2026-03-04T12:00:00Z","durationMs":90000,"direction":"Inbound","result":"Missed","from":{"name":"Maya","phoneNumber":"` + maya + `"}}`,
-			record.Call{Parties: record.Parties{From: []record.Party{{Phone: maya, Name: "Maya"}}}, Status: "Missed"}},
+			record.Call{Parties: record.Parties{From: []record.Party{{Phone: maya, Name: "Maya"}}}, Status: "Missed", Missed: true}},
 		{"flat names", `{"callerName":"Maya","callerNumber":"` + maya + `","calleeNumber":"` + clinic + `","type":"incoming_call","date_time":"2026-03-04T12:00:00Z","duration":"00:01:30","summary":"Booking"}`,
 			record.Call{Parties: record.Parties{From: []record.Party{{Phone: maya, Name: "Maya"}}, To: parties(clinic)}, Summary: "Booking"}},
 	} {

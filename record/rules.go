@@ -35,6 +35,7 @@ const (
 	RoleDuration     Role = "duration"
 	RoleDirection    Role = "direction"
 	RoleStatus       Role = "status"
+	RoleMissed       Role = "missed"
 	RoleText         Role = "text"
 	RoleTranscript   Role = "transcript"
 	RoleSpeaker      Role = "speaker"
@@ -118,6 +119,7 @@ var rules = []rule{
 	{RoleDirection, ofMessage | ofCall, path(`type|kind|role|(from|sender|author)((\.| )(type|kind|role))?`), isDirection},
 	{RoleStatus, ofMessage | ofCall, path(`(call |message |delivery )?(result|outcome|disposition)`), isText},
 	{RoleStatus, ofRecord, path(`(call |message |delivery |conversation )?(status|state)`), isText},
+	{RoleMissed, ofCall, path(`(is |was )?missed( call)?( reason)?`), isSet},
 
 	{RoleText, ofMessage, path(`(message |msg )?(body|text)`), isString},
 	{RoleText, ofMessage, path(`((body|content|message|payload|data)\.)?(body|text|content|message|plain|plain text)|subject|caption`), isString},

@@ -125,7 +125,16 @@ func (s *source) prepare(ctx context.Context, to Sink) (*Publication, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Publication{source: s, Last: last, Manifest: &Manifest{
+	p, err := s.newPublication(ctx, last)
+	if err != nil {
+		return nil, err
+	}
+	return p, to.Check(ctx, p)
+}
+
+// newPublication describes the run for a destination that holds last, which may be nil.
+func (s *source) newPublication(ctx context.Context, last *Manifest) (p *Publication, err error) {
+	p = &Publication{source: s, Last: last, Manifest: &Manifest{
 		Format: manifestFormat, Run: s.Options.Run, State: s.state.ID(), Sequence: 1, Demo: s.Options.Demo,
 		PublishedAt: time.Now().UTC().Truncate(time.Second), Redaction: s.rules, Streams: map[string]*Entry{},
 	}}
@@ -139,7 +148,7 @@ func (s *source) prepare(ctx context.Context, to Sink) (*Publication, error) {
 			return nil, err
 		}
 	}
-	return p, to.Check(ctx, p)
+	return p, nil
 }
 
 func (p *Publication) describe(ctx context.Context, stream checkpoint.Stream) (*Entry, error) {

@@ -94,6 +94,8 @@ type Conversation struct {
 	Status    string
 	Time      time.Time // of its last activity; may be zero
 	Calls     []*Call   // with its one person, newest first
+	// Unreadable is Ody's reply, if no messages can be found in it. EachThread sets it, for the length of its call.
+	Unreadable []byte
 
 	hits []Stored // from the stream of search hits
 }
@@ -121,6 +123,7 @@ type Message struct {
 	Transcript string
 	Status     string
 	Files      []File
+	Failed     bool // it did not arrive
 	SearchHit  bool // only a search has found it
 	Unlisted   bool // Ody no longer returns it with its thread
 	Unreadable bool // no text, transcript or file was found, so its fields should be shown instead
@@ -135,10 +138,16 @@ type Call struct {
 	OwnNumber    string
 	Duration     time.Duration
 	Status       string
+	Missed       bool // nobody answered
 	Summary      string
 	Transcript   string
 	Files        []File
 	Conversation *Conversation // the one whose Calls has it; may be nil
+}
+
+// Voicemail reports whether the caller left a message.
+func (c *Call) Voicemail() bool {
+	return slices.ContainsFunc(c.Files, func(f File) bool { return f.Kind() == "Voicemail" }) || c.Missed && c.Transcript != ""
 }
 
 // File is a picture, recording or other file that Ody attached.

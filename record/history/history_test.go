@@ -145,7 +145,7 @@ func TestAPersonIsFoundUnderAnySpellingOfAnyOfTheirNumbers(t *testing.T) {
 				t.Fatal(err)
 			}
 			found := slices.Clone(match.ContactIDs)
-			for _, c := range match.Conversations {
+			for _, c := range match.Threads {
 				found = append(found, c.ID)
 			}
 			for _, call := range match.Calls {

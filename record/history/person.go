@@ -18,11 +18,16 @@ var ErrNoSuchPerson = errors.New("--person")
 type Match struct {
 	Phones, Emails, ContactIDs []string // all that they are known by
 	Names                      []string
-	// Conversations are those that they are in, alone or in a group, with everyone who is.
-	Conversations []Conversation
-	Calls         []*Call
+	Threads                    []Thread // those that they are in, alone or in a group
+	Calls                      []*Call
 
 	history *History
+}
+
+// Thread is a conversation with its messages, oldest first. Their JSON lasts.
+type Thread struct {
+	Conversation
+	Messages []Message
 }
 
 // Find looks a person up by phone numbers in any spelling, e-mail addresses and contacts' ids.
@@ -45,7 +50,7 @@ func (h *History) Find(ctx context.Context, who []string, region string) (*Match
 	if err := m.findRecords(ctx); err != nil {
 		return nil, err
 	}
-	if len(m.ContactIDs)+len(m.Conversations)+len(m.Calls) == 0 {
+	if len(m.ContactIDs)+len(m.Threads)+len(m.Calls) == 0 {
 		return nil, fmt.Errorf("%w: no contact, conversation or call in the state is theirs: check the spelling, and that an export has run", ErrNoSuchPerson)
 	}
 	return m, nil
@@ -139,7 +144,11 @@ func (m *Match) findRecords(ctx context.Context) error {
 			}
 		}
 		if at := slices.IndexFunc(c.People, m.Is); at >= 0 {
-			m.Conversations, m.Names = append(m.Conversations, c), withValue(m.Names, c.People[at].Name)
+			c.Unreadable = slices.Clone(c.Unreadable)
+			for i := range messages {
+				messages[i].Stored = lasting(messages[i].Stored)
+			}
+			m.Threads, m.Names = append(m.Threads, Thread{c, messages}), withValue(m.Names, c.People[at].Name)
 		}
 		return nil
 	})

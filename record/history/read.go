@@ -110,7 +110,7 @@ func (r *reading) newConversation(stored Stored) *Conversation {
 func (r *reading) addCall(stored Stored) {
 	said := r.reader.Call(stored.JSON)
 	call := &Call{
-		Stored: lasting(stored), Time: said.Time, Duration: said.Duration, Status: said.Status, Summary: said.Summary,
+		Stored: lasting(stored), Time: said.Time, Duration: said.Duration, Status: said.Status, Missed: said.Missed, Summary: said.Summary,
 		Transcript: said.Transcript, Files: r.filesOf(place{record.Calls, stored.ID, ""}, stored.JSON),
 	}
 	r.Calls, r.calls[call] = append(r.Calls, call), said

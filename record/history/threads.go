@@ -38,7 +38,10 @@ func (h *History) eachThread(ctx context.Context, wanted func(c *Conversation, t
 
 func (h *History) thread(c Conversation, thread []byte) (Conversation, []Message) {
 	c.People = slices.Clone(c.People)
-	items, _ := h.reader.ThreadMessages(thread)
+	items, found := h.reader.ThreadMessages(thread)
+	if !found {
+		c.Unreadable, _ = record.ThreadParts(thread)
+	}
 	messages := make([]Message, 0, len(items))
 	for _, item := range items {
 		message := h.message(&c, Stored{record.Record{ID: item.ID, JSON: item.JSON}, c.Deleted}, place{record.Threads, c.ID, item.ID})
@@ -83,7 +86,7 @@ func (h *History) message(c *Conversation, stored Stored, at place) Message {
 	read := h.reader.Message(stored.JSON)
 	m := Message{
 		Stored: stored, Time: read.Time, Direction: h.directory.directionOf(read.Parties, read.Direction),
-		Text: read.Text, Transcript: read.Transcript, Status: read.Status, Files: h.filesOf(at, stored.JSON),
+		Text: read.Text, Transcript: read.Transcript, Status: read.Status, Failed: read.Failed, Files: h.filesOf(at, stored.JSON),
 	}
 	m.Unreadable = !read.HasText && m.Transcript == "" && len(m.Files) == 0
 	m.To = h.directory.people(read.Parties, m.Direction)

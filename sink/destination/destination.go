@@ -95,30 +95,34 @@ func ParseAll(specs []string) (all []Destination, err error) {
 }
 
 func parseFolder(format folder.Format, kind, where string) (Destination, error) {
-	d := Destination{name: kind + ":" + where}
-	var dir string
-	var store func() folder.Store
-	if strings.HasPrefix(where, "s3://") {
-		at, err := s3.Parse(where)
-		if err != nil {
-			return Destination{}, err
-		}
-		d.place, store = at.String(), at.Store
-	} else {
-		path, err := localPath(kind, where)
-		if err != nil {
-			return Destination{}, err
-		}
-		dir, d.place, d.local = path, path, true
-		store = func() folder.Store { return disk.Store(path) }
+	at, err := ParseLocation(kind, where)
+	if err != nil {
+		return Destination{}, err
 	}
-	d.open = func(o Options) sink.Sink {
+	open := func(o Options) sink.Sink {
 		return &folder.Sink{
-			Kind: kind, Where: where, Dir: dir, Store: store(), Format: format,
+			Kind: kind, Where: where, Dir: at.Dir, Store: at.Store(), Format: format,
 			Compress: folder.Compression(o.Compress), Changes: o.Changes, Keep: o.Keep,
 		}
 	}
-	return d, nil
+	return Destination{name: kind + ":" + where, place: at.place, local: at.Dir != "", open: open}, nil
+}
+
+// Location is a folder on this machine, or a prefix in a bucket.
+type Location struct {
+	Dir   string // empty for a bucket
+	Store func() folder.Store
+	place string
+}
+
+// ParseLocation reads a path or an s3:// URL. Kind is what it is for, to name in an error.
+func ParseLocation(kind, where string) (Location, error) {
+	if strings.HasPrefix(where, "s3://") {
+		at, err := s3.Parse(where)
+		return Location{Store: at.Store, place: at.String()}, err
+	}
+	path, err := localPath(kind, where)
+	return Location{Dir: path, Store: func() folder.Store { return disk.Store(path) }, place: path}, err
 }
 
 func parseSQLite(kind, where string) (Destination, error) {

@@ -119,6 +119,9 @@ func (w *workbook) addMessages(ctx context.Context, h *history.History) error {
 	}
 	err = h.EachThread(ctx, func(c history.Conversation, messages []history.Message) error {
 		title := c.Label()
+		if c.Unreadable != nil {
+			messages = append(messages, history.Message{Stored: history.Stored{Record: record.Record{JSON: c.Unreadable}}, Unreadable: true})
+		}
 		for _, m := range messages {
 			others := c.People
 			if m.Direction != record.Outbound && m.From != (history.Person{}) {
