@@ -33,9 +33,8 @@ type Writer struct {
 
 // Saved is a file in the folder.
 type Saved struct {
-	Name   string
-	SHA256 string
-	Bytes  int64
+	Name  string
+	Bytes int64
 }
 
 // NewWriter clears away what a killed run had begun. The writer leaves reserve bytes of the disk free.
@@ -109,7 +108,7 @@ func (w *Writer) save(content io.Reader, extension string) (Saved, error) {
 		}
 		w.names[sum] = sum + extension
 	}
-	return Saved{Name: w.names[sum], SHA256: sum, Bytes: size}, nil
+	return Saved{Name: w.names[sum], Bytes: size}, nil
 }
 
 // Sync puts the names of the files saved so far on disk.
