@@ -45,7 +45,8 @@ func TestWhatIsServedEqualsTheTruthInEachShape(t *testing.T) {
 				equal(t, stream, sandbox.Comparable(record), sandbox.Comparable(truth[id]))
 			}
 		}
-		equal(t, "two reads are alike", c.get("contacts").body == c.get("contacts").body, false)
+		first := c.get("contacts").body
+		equal(t, "two reads are alike", first == c.get("contacts").body, false)
 
 		layout := layouts[shape]
 		for _, conversation := range c.Conversations() {

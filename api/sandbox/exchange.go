@@ -30,7 +30,6 @@ type vendor struct {
 type route struct {
 	name   string
 	vendor *vendor
-	free   bool // of the rate limit
 	answer func(x *exchange)
 }
 
@@ -41,7 +40,7 @@ type exchange struct {
 	key, id string
 	now     time.Time
 
-	admittedBy *limiter
+	admitted bool // by the rate limit, which counts it as in flight
 
 	status int
 	header http.Header
@@ -90,9 +89,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, rt route) {
 	}
 	x.header.Set("Content-Length", strconv.Itoa(len(x.body)))
 	waited := sleep(r.Context(), time.Until(x.now.Add(s.opts.Latency)))
-	if x.admittedBy != nil {
+	if x.admitted {
 		s.mu.Lock()
-		x.admittedBy.release()
+		rt.vendor.limit.release()
 		s.mu.Unlock()
 	}
 	if !waited {
@@ -113,14 +112,12 @@ func (s *Server) answer(x *exchange, rt route) Fault {
 		return noFault
 	}
 	x.key = key
-	if !rt.free {
-		if !v.limit.admit(x, s.opts.ClockSkew) {
-			s.traffic.throttled++
-			v.refuse(x, http.StatusTooManyRequests, "Too many requests.")
-			return noFault
-		}
-		x.admittedBy = &v.limit
+	if !v.limit.admit(x, s.opts.ClockSkew) {
+		s.traffic.throttled++
+		v.refuse(x, http.StatusTooManyRequests, "Too many requests.")
+		return noFault
 	}
+	x.admitted = true
 	fault := s.faults.draw(rt.name)
 	if !fault.preventsEffect() {
 		rt.answer(x)

@@ -85,14 +85,12 @@ type TodenOptions struct {
 
 	Credit          int      // checks paid for, then 402; 0 means no end, negative none
 	NotApproved     bool     // every submission gets 403 business_not_approved
-	SecretKeyOnly   bool     // a pk_ key gets 403 secret_key_required
 	AllowedIDTypes  []string // others get 403 id_type_not_allowed; nil means all
 	ForeignRequests []string // requestIds of another organisation, which get 403 Forbidden
 
 	// What Toden's documents leave open.
-	FirstStatus      string // "processing" if empty
-	OlderStatuses    bool   // verified, failed and not_found, for approved and declined
-	NoRequestIDEcho  bool   // the echoed metadata lacks requestId
-	RefuseReusedKey  bool   // a known requestId with another body gets 409, not the existing check
-	StatusPollIsFree bool   // polls do not spend the rate limit
+	FirstStatus     string // "processing" if empty
+	OlderStatuses   bool   // verified, failed and not_found, for approved and declined
+	NoRequestIDEcho bool   // the echoed metadata lacks requestId
+	RefuseReusedKey bool   // a known requestId with another body gets 409, not the existing check
 }

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
 )
 
 const (
@@ -24,7 +25,6 @@ var e164 = regexp.MustCompile(`^\+[1-9]\d{6,14}$`)
 type Delivery struct {
 	ID, To, Body   string
 	IdempotencyKey string
-	Simulated      bool // it came with a test key
 }
 
 // sends holds live and test idempotency keys together: nothing says that Ody
@@ -72,7 +72,7 @@ func (s *Server) send(x *exchange) {
 	default:
 		s.takeText(x, Delivery{
 			ID: fmt.Sprintf("msg_%08d", len(s.sends.deliveries)+1), To: message.To, Body: message.Body,
-			IdempotencyKey: key, Simulated: strings.HasPrefix(x.key, "ody_test_"),
+			IdempotencyKey: key,
 		})
 	}
 }

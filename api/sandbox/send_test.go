@@ -38,8 +38,7 @@ func TestSendsWithoutAKeyRepeat(t *testing.T) {
 	c := inMemory(t, sandbox.Options{})
 	c.send(hello, "")
 	c.call("/v1/api/messages", hello, "Authorization", "Bearer ody_test_x")
-	deliveries := c.Deliveries()
-	equal(t, "simulated", []bool{deliveries[0].Simulated, deliveries[1].Simulated}, []bool{false, true})
+	equal(t, "deliveries", len(c.Deliveries()), 2)
 }
 
 func TestSendPlaysEachUnknown(t *testing.T) {

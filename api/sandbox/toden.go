@@ -54,13 +54,6 @@ func (s *Server) Charges() []Check {
 	return charges
 }
 
-// AddCredit pays for n more checks, in an account whose credit has an end.
-func (s *Server) AddCredit(n int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.opts.Toden.Credit = max(0, s.opts.Toden.Credit) + n
-}
-
 func refuseAsToden(x *exchange, status int, message string) {
 	x.reply(status, object{"error": http.StatusText(status), "message": message})
 }
@@ -78,7 +71,7 @@ func (s *Server) routeToden() {
 	s.checks = checks{byID: map[string]*verification{}, byRequestID: map[string]*verification{}}
 	for _, base := range []string{"/api/kyc", "/api/v1"} {
 		s.handle("POST "+base+"/verify", route{name: Verify, vendor: &s.toden, answer: s.verify})
-		s.handle("GET "+base+"/status/{id}", route{name: Status, vendor: &s.toden, free: account.StatusPollIsFree, answer: s.showStatus})
+		s.handle("GET "+base+"/status/{id}", route{name: Status, vendor: &s.toden, answer: s.showStatus})
 	}
 	s.handle("/api/", route{vendor: &s.toden, answer: func(x *exchange) {
 		refuseAsToden(x, http.StatusNotFound, "There is no such route.")
@@ -100,7 +93,7 @@ func (s *Server) verify(x *exchange) {
 			refuseAsToden(x, http.StatusBadRequest, flaw)
 			return
 		}
-		if status, code := s.objection(check, x.key); code != "" {
+		if status, code := s.objection(check); code != "" {
 			x.reply(status, object{"error": code})
 			return
 		}
@@ -135,13 +128,11 @@ func (c Check) flaw() string {
 }
 
 // objection says why the account may not run a well-formed check.
-func (s *Server) objection(c Check, key string) (status int, code string) {
+func (s *Server) objection(c Check) (status int, code string) {
 	account := &s.opts.Toden
 	switch {
 	case account.NotApproved:
 		return http.StatusForbidden, "business_not_approved"
-	case account.SecretKeyOnly && strings.HasPrefix(key, "pk_"):
-		return http.StatusForbidden, "secret_key_required"
 	case slices.Contains(account.ForeignRequests, c.RequestID):
 		return http.StatusForbidden, "Forbidden"
 	case account.AllowedIDTypes != nil && !slices.Contains(account.AllowedIDTypes, c.IDType):

@@ -60,7 +60,6 @@ func TestTodenRefusalsChargeNothing(t *testing.T) {
 		"402 Insufficient credit":   {sandbox.TodenOptions{Credit: -1}, good},
 		"403 Forbidden":             {sandbox.TodenOptions{ForeignRequests: []string{"kyc-1"}}, good},
 		"403 business_not_approved": {sandbox.TodenOptions{NotApproved: true}, good},
-		"403 secret_key_required":   {sandbox.TodenOptions{SecretKeyOnly: true}, good},
 		"403 id_type_not_allowed":   {sandbox.TodenOptions{AllowedIDTypes: []string{"nin"}}, good},
 		"422 missing_documents":     {sandbox.TodenOptions{}, strings.Replace(good, "bvn", "passport", 1)},
 	} {
@@ -74,18 +73,17 @@ func TestTodenRefusalsChargeNothing(t *testing.T) {
 func TestCreditRunsOutAndRepeatsStayFree(t *testing.T) {
 	c := inMemory(t, sandbox.Options{Toden: sandbox.TodenOptions{Credit: 1}})
 	statuses := []int{c.verify("a", goodNumber).status, c.verify("b", goodNumber).status, c.verify("a", goodNumber).status}
-	c.AddCredit(1)
-	equal(t, "statuses", append(statuses, c.verify("b", goodNumber).status), []int{202, 402, 202, 202})
+	equal(t, "statuses", statuses, []int{202, 402, 202})
 }
 
 func TestTodenPlaysEachUnknown(t *testing.T) {
-	account := sandbox.TodenOptions{FirstStatus: "pending", NoRequestIDEcho: true, RefuseReusedKey: true, StatusPollIsFree: true}
+	account := sandbox.TodenOptions{FirstStatus: "pending", NoRequestIDEcho: true, RefuseReusedKey: true}
 	inVirtualTime(t, sandbox.Options{Toden: account}, func(t *testing.T, c caller) {
 		equal(t, "reply", c.verify("a", goodNumber).field("[status,metadata]"), `["pending",{"plan":"gold"}]`)
 		equal(t, "a stranger", c.call("/api/kyc/status/stranger", "").status, 404)
 		reused := c.verify("a", "99999999991")
 		equal(t, "another body", reused.status, 409)
-		equal(t, "quota", quota(reused.header, "RateLimit-"), "100 98 900")
+		equal(t, "quota", quota(reused.header, "RateLimit-"), "100 97 900")
 	})
 }
 
