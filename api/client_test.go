@@ -16,6 +16,7 @@ import (
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/api/sandbox"
+	"odysync/record"
 )
 
 func connect(server *sandbox.Server, reserve int) *ody.Client {
@@ -36,7 +37,8 @@ func burst(ctx context.Context, client *ody.Client, n int) (time.Duration, error
 	group.SetLimit(64)
 	for range n {
 		group.Go(func() error {
-			_, err := client.Page(ctx, ody.Calls, ody.Query{})
+			calls, _ := record.StreamNamed(record.Calls)
+			_, err := client.Page(ctx, calls, ody.Query{})
 			return err
 		})
 	}

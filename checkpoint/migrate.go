@@ -5,6 +5,8 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -73,6 +75,11 @@ func (s *State) keepFormat(ctx context.Context) error {
 
 // NeedsMigration reports whether a read-only state is in the format of an earlier release.
 func (s *State) NeedsMigration() bool { return len(s.pending) > 0 }
+
+// lacks reports whether a read-only state has not had the migration with this name.
+func (s *State) lacks(migration string) bool {
+	return slices.ContainsFunc(s.pending, func(name string) bool { return strings.HasSuffix(name, "_"+migration+".sql") })
+}
 
 // formatVersion only reads, so that a file which is not ours stays as it is.
 func (s *State) formatVersion(ctx context.Context, newest int) (int, error) {

@@ -47,7 +47,7 @@ type Commit struct {
 	Delete   []string        // ids
 	Progress *Progress       // if it has a sweep, Records count as seen by that sweep
 	Hole     bool            // records older than these are lost to us
-	Threads  []ThreadFetch   // the requests behind Records and Delete
+	Threads  []Thread        // the requests behind Records, for threads
 }
 
 // Mirror loads a stream's index. It fails if a block of the stream is damaged.
@@ -69,8 +69,13 @@ func (m *Mirror) Store(ctx context.Context, c Commit) error {
 				return err
 			}
 		}
-		if err := saveThreadFetches(tx, c.Threads); err != nil || c.Progress == nil {
-			return err
+		if m.stream == record.Threads {
+			if err := saveThreads(tx, c.Threads, c.Delete); err != nil {
+				return err
+			}
+		}
+		if c.Progress == nil {
+			return nil
 		}
 		return saveProgress(tx, m.stream, c.Progress, c.Records)
 	})

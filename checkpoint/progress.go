@@ -3,13 +3,14 @@ package checkpoint
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"odysync/checkpoint/records"
 	"odysync/record"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jmoiron/sqlx"
 )
 
@@ -26,33 +27,70 @@ const (
 // Progress is where one stream stands.
 type Progress struct {
 	Coverage Coverage  `json:"coverage"`
-	Reason   string    `json:"reason,omitempty"`
-	AsOf     time.Time `json:"as_of,omitzero"` // when the last finished read began
+	Reason   string    `json:"reason,omitzero"`
+	AsOf     time.Time `json:"as_of,omitzero"`     // when the last finished read began
+	MendedAt Version   `json:"mended_at,omitzero"` // when damaged records were last dropped
+
+	// For paged lists.
+	Sweep *Sweep `json:"sweep,omitzero"`
 	// HeldOf is the stream's size when its deletes were held, so that new records do not dilute the guard.
-	HeldOf int `json:"held_of,omitempty"`
+	HeldOf int `json:"held_of,omitzero"`
+	// Sizes are the stream's sizes before its recent deletes.
+	Sizes []Size `json:"sizes,omitempty"`
 	// ReusableUntil lets a run that resumes one cut short pass over a list which that run had finished.
-	ReusableUntil time.Time      `json:"reusable_until,omitzero"`
-	DueBefore     time.Time      `json:"due_before,omitzero"` // threads asked for earlier are due, until a --full run finishes
-	Through       Version        `json:"through,omitempty"`   // the threads match the conversations up to this version
-	MendedAt      Version        `json:"mended_at,omitempty"`
-	Sweep         *Sweep         `json:"sweep,omitempty"`
-	Media         *MediaProgress `json:"media,omitempty"`
+	ReusableUntil time.Time `json:"reusable_until,omitzero"`
+	// SpansRuns means that a sweep needs more than one run's budget, so a fresh one would grow old too.
+	SpansRuns bool `json:"spans_runs,omitzero"`
+
+	// For search: the terms whose hits reached the cap when they were last searched for.
+	CappedTerms []string `json:"capped_terms,omitempty"`
+
+	// For threads.
+	DueBefore    time.Time `json:"due_before,omitzero"`    // threads asked for earlier are due, until a --full run finishes
+	Through      Version   `json:"through,omitzero"`       // the threads match the conversations up to this version
+	AssessedWith string    `json:"assessed_with,omitzero"` // the rules by which their messages were counted
+
+	Media *MediaProgress `json:"media,omitzero"`
 }
 
-// Sweep is an unfinished pass over a list.
+// Size is how many live records a stream had at some time.
+type Size struct {
+	At      time.Time `json:"at"`
+	Records int       `json:"records"`
+}
+
+// Sweep is an unfinished reading of a whole list: one pass over the plain list
+// and, for conversations, one over each status that it hides.
 type Sweep struct {
-	Number  int           `json:"number"` // 1, or 2 for the sweep that confirms deletes
-	Began   time.Time     `json:"began"`
-	Known   int           `json:"known"` // live records before the first sweep
-	Full    bool          `json:"full,omitempty"`
-	Renewed bool          `json:"renewed,omitempty"` // begun again because it had grown old
-	Cursor  string        `json:"cursor,omitempty"`
-	Pages   int           `json:"pages"`
-	Records int           `json:"records"`
-	Took    time.Duration `json:"took"`              // in requests, over all runs
-	Reread  int           `json:"reread,omitempty"`  // which reread from the front this is; 0 on the way to the end
-	Stirred bool          `json:"stirred,omitempty"` // this reread has brought something new
-	Ended   bool          `json:"ended,omitempty"`   // all is read; what was missed is not yet settled
+	Number   int       `json:"number"` // 1, or 2 for the sweep that confirms deletes
+	Began    time.Time `json:"began"`
+	Known    int       `json:"known"` // live records before the first sweep
+	Full     bool      `json:"full,omitzero"`
+	Renewals int       `json:"renewals,omitzero"` // times that it was begun again because it had grown old
+	Pages    int       `json:"pages"`
+	Records  int       `json:"records"`
+
+	// The present pass.
+	Status  string `json:"status,omitzero"` // its filter
+	Cursor  string `json:"cursor,omitzero"`
+	Reread  int    `json:"reread,omitzero"`  // which reread from the front this is; 0 on the way to the end
+	Changed bool   `json:"stirred,omitzero"` // this reread has brought something new
+	Ended   bool   `json:"ended,omitzero"`
+
+	// The search for hidden conversations.
+	Shown   []string `json:"shown,omitempty"`  // up to two of the statuses in the plain list
+	Tried   []string `json:"tried,omitempty"`  // statuses that have been asked for
+	Refused int      `json:"refused,omitzero"` // how many of those Ody refused
+	Doubt   string   `json:"doubt,omitzero"`   // why the sweep may have left some out
+}
+
+// anyText lets JSON carry text that is not UTF-8, as an error message or a search term may be.
+var anyText = jsontext.AllowInvalidUTF8(true)
+
+// inFuture reports whether a stored time must have come from a clock that ran ahead.
+func inFuture(t time.Time) bool {
+	const skew = 10 * time.Minute // between machines that share a state
+	return time.Until(t) > skew
 }
 
 // Progress loads a stream's progress.
@@ -68,11 +106,7 @@ func (s *State) SaveProgress(ctx context.Context, stream string, p Progress) err
 
 // ExpireReusable makes the next run read these streams afresh.
 func (s *State) ExpireReusable(ctx context.Context, streams []string) error {
-	names, err := json.Marshal(streams)
-	if err != nil {
-		return err
-	}
-	return s.db.Exec(ctx, `UPDATE streams SET progress = json_remove(progress, '$.reusable_until') WHERE name IN (SELECT value FROM json_each(?))`, string(names))
+	return s.db.Exec(ctx, `UPDATE streams SET progress = json_remove(progress, '$.reusable_until') WHERE name IN `+inList, jsonList(streams))
 }
 
 func loadProgress(from sqlx.Queryer, stream string) (p Progress, err error) {
@@ -83,11 +117,15 @@ func loadProgress(from sqlx.Queryer, stream string) (p Progress, err error) {
 	case err != nil:
 		return p, err
 	}
-	return p, json.Unmarshal(text, &p)
+	err = json.Unmarshal(text, &p, anyText)
+	if inFuture(p.AsOf) {
+		p.AsOf = time.Time{}
+	}
+	return p, err
 }
 
 func saveProgress(tx *sqlx.Tx, stream string, p *Progress, seen []record.Record) error {
-	text, err := json.Marshal(p)
+	text, err := json.Marshal(p, anyText)
 	if err != nil {
 		return err
 	}

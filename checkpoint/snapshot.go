@@ -36,6 +36,10 @@ type Stream struct {
 	// Media is set for the stream media, once it has been fetched.
 	Media *MediaProgress `json:"media,omitempty"`
 
+	// For threads: how many messages they hold, and when the stalest of them was read.
+	Messages   *int      `json:"messages,omitempty"`
+	OldestRead time.Time `json:"oldest_read_at,omitzero"`
+
 	// Damaged means that a block fails its checksum. Records and Changes then refuse the
 	// stream, since a part of it must not take the place of a whole earlier export.
 	Damaged bool `json:"damaged,omitempty"`
@@ -46,7 +50,10 @@ type Stream struct {
 
 // addDoubt makes the stream partial, and adds to the reason.
 func (s *Stream) addDoubt(doubt string) {
-	s.Coverage, s.Reason = Partial, strings.TrimPrefix(s.Reason+"; "+doubt, "; ")
+	s.Coverage = Partial
+	if !strings.Contains(s.Reason, doubt) { // release 0.1.0 saved some doubts that are now worked out here
+		s.Reason = strings.TrimPrefix(s.Reason+"; "+doubt, "; ")
+	}
 }
 
 // Version is the mirror's present version.
@@ -108,6 +115,11 @@ func (s *Snapshot) loadStream(ctx context.Context, declared record.Stream) (Stre
 	}
 	if declared.Kind == record.LinkedFiles {
 		s.describeMedia(&stream, p)
+	}
+	if name == record.Conversations || declared.Kind == record.PerConversation {
+		if err := s.describeUnlisted(&stream); err != nil {
+			return Stream{}, err
+		}
 	}
 	if held.Damaged {
 		stream.addDoubt(fmt.Sprintf("the state is damaged, and %d records cannot be read: %s", held.Lost, damageRemedy))

@@ -2,107 +2,164 @@ package checkpoint
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
+	"fmt"
+	"strings"
 	"time"
 
-	"odysync/record"
-
+	"github.com/go-json-experiment/json"
 	"github.com/jmoiron/sqlx"
+
+	"odysync/checkpoint/records"
+	"odysync/record"
 )
 
-// ThreadFetch is a conversation whose thread needs attention, and then what came of it.
-type ThreadFetch struct {
-	ID     string
-	Under  int64  // stands for the form of the conversation's list record; the thread is due again when that differs
-	Gone   bool   // the conversation is deleted
-	Failed bool   // there was no good reply
-	Flaw   string // why the stored thread is missing or not whole
+// Thread is what the state knows of the last request for a conversation's thread.
+type Thread struct {
+	ID       string `db:"id"`
+	Under    int64  `db:"under"`     // the digest that the conversation then had; the thread is due when that differs
+	AskedAt  int64  `db:"asked_at"`  // Unix nanoseconds
+	DueSince int64  `db:"due_since"` // Unix nanoseconds; 0 unless it is waiting
+	Failed   bool   `db:"failed"`    // there was no good reply
+	Flaw     string `db:"flaw"`      // why the stored thread is missing or not whole
+
+	Expected int   `db:"expected"`  // messages, by the conversation's list record
+	Messages int   `db:"messages"`  // in the stored thread
+	NewestAt int64 `db:"newest_at"` // of those, in Unix seconds
+	Size     int   `db:"size"`      // of the stored thread, in bytes
 }
 
-// DueThreads looks through the first block of conversations past a position,
-// which starts at zero, and returns the position after it. At the end the
-// position stays as it was, and conversations stored later will follow it.
-// Threads asked for before dueBefore are due whatever their conversation says.
-func (s *State) DueThreads(ctx context.Context, position int64, dueBefore time.Time) (due []ThreadFetch, next int64, err error) {
-	tx, err := s.db.Reader.BeginTxx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return nil, 0, s.db.Explain(err)
-	}
-	defer func() { _, err = tx.Rollback(), s.db.Explain(err) }()
+// Conversation is a conversation's stored record, with what is known of its thread.
+type Conversation struct {
+	records.Form
+	Thread *Thread // nil if it has never been asked for
+}
 
-	forms, next, err := s.records.Next(tx, record.Conversations, position)
-	if err != nil || next == position {
-		return nil, next, err
+// Conversations returns the conversations just past a position, deleted ones too,
+// and the position after them. Positions start at zero. At the end the position
+// stays as it was, and conversations stored later will follow it.
+func (s *State) Conversations(ctx context.Context, position int64) (conversations []Conversation, next int64, err error) {
+	var forms []records.Form
+	var threads []*Thread
+	err = s.db.Transact(ctx, s.db.Reader, func(tx *sqlx.Tx) (err error) {
+		if forms, next, err = s.records.Next(tx, record.Conversations, position); err != nil {
+			return err
+		}
+		ids := make([]string, len(forms))
+		for i := range forms {
+			ids[i] = forms[i].ID
+		}
+		return tx.Select(&threads, `
+			SELECT id, under, asked_at, due_since, failed, flaw, expected, messages, newest_at, size
+			FROM threads WHERE id IN `+inList, jsonList(ids))
+	})
+	byID := make(map[string]*Thread, len(threads))
+	for _, thread := range threads {
+		byID[thread.ID] = thread
 	}
-	var listed []ThreadFetch
-	var ids []string
 	for _, form := range forms {
-		listed, ids = append(listed, ThreadFetch{ID: form.ID, Under: form.Digest, Gone: form.Digest == 0}), append(ids, form.ID)
+		conversations = append(conversations, Conversation{form, byID[form.ID]})
 	}
-	idList, err := json.Marshal(ids)
-	if err != nil {
-		return nil, 0, err
-	}
-	var last []struct {
-		Under, Asked int64
-		Failed       bool
-	}
-	err = tx.Select(&last, `
-		SELECT coalesce(under, 0) AS under, coalesce(asked_at, 0) AS asked, coalesce(failed, 0) AS failed
-		FROM json_each(?) j LEFT JOIN threads t ON t.id = j.value ORDER BY j.key`, string(idList))
-	for i, row := range last {
-		if listed[i].Gone || row.Under != listed[i].Under || !row.Failed && time.Unix(0, row.Asked).Before(dueBefore) {
-			due = append(due, listed[i])
-		}
-	}
-	return due, next, err
+	return conversations, next, err
 }
 
-// LeftoverThreads returns, of the threads not asked for since a given time, the
-// stalest (a percentage of all, rounded up) and then those that failed. These
-// come last so that, however many always fail, they hold up no other.
-func (s *State) LeftoverThreads(ctx context.Context, percent int, before time.Time) (due []ThreadFetch, err error) {
-	var failed []ThreadFetch
-	err = errors.Join(
-		s.db.List(ctx, &due, `
-			SELECT id, under FROM threads WHERE NOT failed AND asked_at < ? ORDER BY asked_at
-			LIMIT (SELECT (count(*) * ? + 99) / 100 FROM threads)`, before.UnixNano(), percent),
-		s.db.List(ctx, &failed, `SELECT id, under FROM threads WHERE failed AND asked_at < ? ORDER BY asked_at`, before.UnixNano()))
-	return append(due, failed...), err
+// inList ends a condition whose argument is a jsonList.
+const inList = `(SELECT value FROM json_each(?))`
+
+func jsonList(texts []string) string {
+	list, _ := json.Marshal(texts, anyText) // text cannot fail
+	return string(list)
 }
 
-// ThreadFlaw counts the threads that share a flaw.
-type ThreadFlaw struct {
-	Flaw    string
-	Threads int
-	Example string // a conversation's id
+// MarkThreadsDue has the threads of these conversations read again, as if they had changed.
+func (s *State) MarkThreadsDue(ctx context.Context, ids []string) error {
+	return s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error { return markThreadsDue(tx, ids) })
 }
 
-// ThreadFlaws lists what is wrong with the threads of live conversations.
-func (s *State) ThreadFlaws(ctx context.Context) (flaws []ThreadFlaw, err error) {
-	err = s.db.List(ctx, &flaws, `SELECT flaw, count(*) AS threads, min(id) AS example FROM threads WHERE flaw != '' GROUP BY flaw`)
-	return flaws, err
+func markThreadsDue(tx *sqlx.Tx, ids []string) error {
+	_, err := tx.Exec(`UPDATE threads SET under = 0 WHERE id IN `+inList, jsonList(ids)) // no live conversation has that digest
+	return err
 }
 
-func saveThreadFetches(tx *sqlx.Tx, fetches []ThreadFetch) (err error) {
-	for _, f := range fetches {
-		if f.Gone {
-			_, err = tx.Exec(`DELETE FROM threads WHERE id = ?`, f.ID)
-		} else {
-			_, err = tx.Exec(`REPLACE INTO threads (id, under, failed, asked_at, flaw) VALUES (?, ?, ?, ?, ?)`,
-				f.ID, f.Under, f.Failed, time.Now().UnixNano(), f.Flaw)
-		}
+// MarkThreadsWaiting notes when these threads were found to be due.
+func (s *State) MarkThreadsWaiting(ctx context.Context, ids []string, since time.Time) error {
+	return s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error {
+		_, err := tx.Exec(`UPDATE threads SET due_since = ? WHERE id IN `+inList, since.UnixNano(), jsonList(ids))
+		return err
+	})
+}
+
+func saveThreads(tx *sqlx.Tx, threads []Thread, deleted []string) error {
+	for _, t := range threads {
+		_, err := tx.Exec(`
+			REPLACE INTO threads (id, under, asked_at, due_since, failed, flaw, expected, messages, newest_at, size)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			t.ID, t.Under, t.AskedAt, t.DueSince, t.Failed, t.Flaw, t.Expected, t.Messages, t.NewestAt, t.Size)
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := tx.Exec(`DELETE FROM threads WHERE id IN `+inList, jsonList(deleted))
+	return err
 }
 
-func (s *Snapshot) describeThreads(_ context.Context, stream *Stream, p Progress) error {
-	if stream.Coverage == Complete && s.view.Summary(record.Conversations).Newest > p.Through {
+// describeThreads adds what the table of threads says. That is saved with each
+// thread, so it is true wherever a run was stopped.
+func (s *Snapshot) describeThreads(ctx context.Context, stream *Stream, p Progress) error {
+	var due bool
+	var oldest, newest int64
+	err := s.tx.QueryRow(`SELECT coalesce(max(under = 0), 0), coalesce(min(asked_at), 0), coalesce(max(asked_at), 0) FROM threads WHERE NOT failed`).
+		Scan(&due, &oldest, &newest)
+	if err != nil {
+		return err
+	}
+	if oldest != 0 && !inFuture(time.Unix(0, newest)) {
+		stream.OldestRead = time.Unix(0, oldest).UTC().Truncate(time.Second)
+	}
+	if stream.Coverage == Complete && (due || s.view.Summary(record.Conversations).Newest > p.Through) {
 		stream.addDoubt("conversations have changed since their threads were fetched")
 	}
-	return nil
+	flaws, err := s.threadFlaws()
+	if err != nil {
+		return err
+	}
+	for _, flaw := range flaws {
+		stream.addDoubt(flaw)
+	}
+	messages, err := s.countMessages(ctx, p)
+	stream.Messages = &messages
+	return err
+}
+
+// threadFlaws describes the commonest flaws, each with a few of its conversations.
+func (s *Snapshot) threadFlaws() (flaws []string, err error) {
+	var kinds []struct {
+		Flaw    string
+		Threads int
+	}
+	err = s.tx.Select(&kinds, `SELECT flaw, count(*) AS threads FROM threads WHERE flaw != '' GROUP BY flaw ORDER BY threads DESC, flaw LIMIT 6`)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		var examples []string
+		if err := s.tx.Select(&examples, `SELECT id FROM threads WHERE flaw = ? ORDER BY id LIMIT 3`, kind.Flaw); err != nil {
+			return nil, err
+		}
+		flaws = append(flaws, fmt.Sprintf("%s for %d of the conversations, such as %s", kind.Flaw, kind.Threads, strings.Join(examples, ", ")))
+	}
+	return flaws, nil
+}
+
+func (s *Snapshot) countMessages(ctx context.Context, p Progress) (count int, err error) {
+	if p.AssessedWith != "" {
+		err = s.tx.Get(&count, `SELECT coalesce(sum(messages), 0) FROM threads`)
+		return count, err
+	}
+	// Release 0.1.0 kept no count, and no fetch has made one yet.
+	err = s.view.Records(ctx, record.Threads, func(r record.Record) error {
+		messages, _ := (*record.Reader)(nil).ThreadMessages(r.JSON)
+		count += len(messages)
+		return nil
+	})
+	return count, err
 }

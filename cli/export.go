@@ -84,7 +84,7 @@ func (in *invocation) fetchJob() (*job.Fetch, error) {
 	return &job.Fetch{
 		Client: client,
 		Options: sync.Options{
-			Streams: s.Streams, Search: s.Search,
+			Streams: s.Streams, Search: s.Search, ConversationStatuses: s.ConversationStatuses, Reader: s.Reader,
 			Full: s.Full, AllowDeletes: s.AllowDeletes, SameWorkspace: s.SameWorkspace,
 			Log: in.log, Report: in.display.report,
 		},

@@ -227,7 +227,7 @@ func TestAnotherWorkspaceIsRefused(t *testing.T) {
 			w.wantTruth(contacts, calls)
 
 			w.Server = other
-			w.run(0, "export", "--same-workspace")
+			w.run(0, "export", "--same-workspace", "--streams", "contacts")
 			w.wantTruth(contacts)
 		})
 	}

@@ -21,7 +21,8 @@ func TestOnlyDueThreadsAreFetched(t *testing.T) {
 		w.Delete(conversations, ids[51])
 		w.Add(conversations, 1)
 		w.run(0, "export")
-		w.wantRequests(threads, 2+4, 2+4)
+		const due, deleted, rotation = 2, 1, 4
+		w.wantRequests(threads, due+deleted+rotation, due+deleted+rotation)
 		w.wantCounts(threads, 110, 1, 1, 1)
 		w.wantTruth(threads)
 
@@ -106,7 +107,7 @@ func TestNoThreadRoute(t *testing.T) {
 }
 
 func TestACappedThreadKeepsItsHistory(t *testing.T) {
-	for sign, want := range map[string]string{"": "complete", "hasMore": "partial: more pages", "nextCursor": "partial: more pages"} {
+	for sign, want := range map[string]string{"": "complete", "hasMore": "partial: more pages", sandbox.PagedThreads: "complete"} {
 		inWorld(t, sandbox.Options{Conversations: 1, ThreadLength: 3, ThreadCap: 3, ThreadCapSign: sign}, func(w *world) {
 			for range 5 {
 				w.run(0, "export")
@@ -147,11 +148,13 @@ func TestThreadsThatAlwaysFailHoldUpNoOther(t *testing.T) {
 				statuses[id] = status
 			}
 			w.refuseThreads(statuses)
-			for range 6 {
-				w.run(exit, "export", "--concurrency", "4")
+			w.run(exit, "export", "--concurrency", "4")
+			for range 5 { // an outage stops a run, so it takes a few to try each of them once
+				w.try("export", "--concurrency", "4")
 			}
 			w.Add(conversations, 10)
-			w.run(exit, "export", "--concurrency", "4")
+			w.run(0, "export", "--concurrency", "4")
+			w.wantCoverage(threads, fmt.Sprintf("partial: Ody answered %d for 40 of the conversations", status))
 			w.wantCounts(threads, 70, 10, 0, 0)
 		})
 	}

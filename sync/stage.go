@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,50 +17,59 @@ import (
 // stage is one stream's part in a run.
 type stage struct {
 	*fetch
-	name     string
-	list     ody.List
-	mirror   *checkpoint.Mirror
-	progress checkpoint.Progress
+	stream record.Stream
 
 	stored chan struct{} // holds a token when there has been a commit since it was last taken
 	done   chan struct{}
 	size   atomic.Int64 // live records, as of the last commit
 
-	// Other stages may read these once done is closed.
+	// Other stages may use these once done is closed.
+	mirror         *checkpoint.Mirror  // nil if the stream could not be opened
+	progress       checkpoint.Progress // as it is on disk: only store changes it
 	finished, held bool
 	err            error
 
 	warnedUnnamed bool
 }
 
-func newStage(f *fetch, name string, list ody.List) *stage {
-	return &stage{fetch: f, name: name, list: list, stored: make(chan struct{}, 1), done: make(chan struct{})}
+func newStage(f *fetch, stream record.Stream) *stage {
+	return &stage{fetch: f, stream: stream, stored: make(chan struct{}, 1), done: make(chan struct{})}
 }
 
-func (s *stage) run(ctx context.Context, read func(*stage, context.Context) error) (err error) {
-	defer func() {
-		if err != nil {
-			s.err = fmt.Errorf("%s: %w", s.name, err)
-		}
-		close(s.done)
-	}()
-	if s.progress, err = s.state.Progress(s.name); err != nil {
+func (s *stage) run(ctx context.Context) {
+	defer close(s.done)
+	err := s.open(ctx)
+	if err == nil {
+		err = readers[s.stream.Kind](s, ctx)
+		s.noteFailure(ctx, err)
+	}
+	if err != nil {
+		s.err = fmt.Errorf("%s: %w", s.stream.Name, err)
+	}
+}
+
+// open loads the stream as it is on disk.
+func (s *stage) open(ctx context.Context) (err error) {
+	if s.progress, err = s.state.Progress(s.stream.Name); err != nil {
 		return err
 	}
-	if s.mirror, err = s.state.Mirror(ctx, s.name); err != nil {
+	if s.mirror, err = s.state.Mirror(ctx, s.stream.Name); err != nil {
 		return err
 	}
 	s.size.Store(int64(s.mirror.Len()))
+	return nil
+}
 
-	if err = read(s, ctx); err == nil || ctx.Err() != nil || errors.Is(err, api.ErrOutOfTime) {
-		return err
+// noteFailure makes the stream partial, unless the run was only stopped.
+func (s *stage) noteFailure(ctx context.Context, err error) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, api.ErrOutOfTime) {
+		return
 	}
-	// What was committed is the truth: s.progress may be ahead of it.
-	if saved, loadErr := s.state.Progress(s.name); loadErr == nil {
+	// A commit that reported failure may have reached the file all the same.
+	if saved, loadErr := s.state.Progress(s.stream.Name); loadErr == nil {
 		saved.Coverage, saved.Reason = checkpoint.Partial, "the last fetch failed: "+err.Error()
-		_ = s.state.SaveProgress(ctx, s.name, saved) // if this fails too, err is the state's own
+		_ = s.state.SaveProgress(ctx, s.stream.Name, saved) // if this fails too, err is the state's own
 	}
-	return err
 }
 
 // giveHeadStart waits for the stage's first commit, but not through its retries.
@@ -72,44 +82,75 @@ func (s *stage) giveHeadStart() {
 }
 
 func (s *stage) page(ctx context.Context, query ody.Query) (ody.Page, error) {
-	page, err := s.client.Page(ctx, s.list, query)
+	page, err := s.client.Page(ctx, s.stream, query)
 	if page.Unnamed > 0 && !s.warnedUnnamed {
 		s.warnedUnnamed = true
-		s.Log.Warn("Ody sent records without an id; each is kept under a hash of its JSON", "stream", s.name)
+		s.Log.Warn("Ody sent records without an id; each is kept under a hash of its JSON", "stream", s.stream.Name)
 	}
 	return page, err
 }
 
+// recordsOf gathers pages' records. One without an id goes by a hash of its comparable
+// form, so that a new signature makes no new record; but if release 0.1.0 stored it
+// under a hash of its exact bytes, it keeps that id.
+func recordsOf(mirror *checkpoint.Mirror, pages ...ody.Page) []record.Record {
+	records := make([]record.Record, 0, len(pages)*len(pages[0].Records))
+	for _, page := range pages {
+		for _, r := range page.Records {
+			if page.Unnamed > 0 && isUnnamed(r.ID) && !mirror.Has(r.ID) {
+				r.ID = ody.DigestID(record.Comparable(r.JSON))
+			}
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+func isUnnamed(id string) bool { return strings.HasPrefix(id, record.DigestPrefix) }
+
+// store is the one way into the stream. Every record that was read passes here, changed or not.
 func (s *stage) store(ctx context.Context, commit checkpoint.Commit) error {
-	err := s.mirror.Store(ctx, commit)
+	if err := s.mirror.Store(ctx, commit); err != nil {
+		return err
+	}
+	if commit.Progress != nil {
+		s.progress = *commit.Progress
+	}
 	s.size.Store(int64(s.mirror.Len()))
 	select {
 	case s.stored <- struct{}{}:
 	default:
 	}
-	return err
+	return nil
 }
 
-// cover saves what a finished read has proved: all of the stream, unless there is a doubt.
-func (s *stage) cover(ctx context.Context, asOf time.Time, doubt string, commit checkpoint.Commit) error {
-	s.progress.Coverage, s.progress.Reason, s.progress.AsOf = checkpoint.Complete, doubt, asOf.UTC().Truncate(time.Second)
+func (s *stage) saveProgress(ctx context.Context, p checkpoint.Progress) error {
+	return s.store(ctx, checkpoint.Commit{Progress: &p})
+}
+
+// finishedRead is p after a read that began at asOf: complete, unless there is a doubt.
+func finishedRead(p checkpoint.Progress, asOf time.Time, doubt string) checkpoint.Progress {
+	p.Coverage, p.Reason, p.AsOf = checkpoint.Complete, doubt, asOf.UTC().Truncate(time.Second)
 	if doubt != "" {
-		s.progress.Coverage = checkpoint.Partial
+		p.Coverage = checkpoint.Partial
 	}
-	commit.Progress = &s.progress
-	return s.store(ctx, commit)
+	return p
+}
+
+// unfinishedRead is p during a read.
+func unfinishedRead(p checkpoint.Progress, reason string) checkpoint.Progress {
+	p.Coverage, p.Reason = checkpoint.Partial, reason
+	return p
+}
+
+// skippedRead is p when the stream cannot be read at all.
+func skippedRead(p checkpoint.Progress, reason string) checkpoint.Progress {
+	p.Coverage, p.Reason = checkpoint.Skipped, reason
+	return p
 }
 
 func (s *stage) report(done, total int) {
 	if s.Report != nil {
-		s.Report(s.name, done, total)
+		s.Report(s.stream.Name, done, total)
 	}
-}
-
-func recordsOf(pages ...ody.Page) []record.Record {
-	records := make([]record.Record, 0, len(pages)*len(pages[0].Records))
-	for _, page := range pages {
-		records = append(records, page.Records...)
-	}
-	return records
 }

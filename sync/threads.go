@@ -4,67 +4,108 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
-
-	"odysync/api/ody"
 	"odysync/checkpoint"
 	"odysync/record"
 )
 
-// refreshPercent of the threads are fetched again each run, for changes that
-// leave the conversation's list record as it was, such as a delivery status.
-const refreshPercent = 3
-
-// readThreads fetches the threads that are due. Its queue is the state: it
-// follows the conversations there as the other stage stores them.
+// readThreads fetches the threads that are due, and then rereads others if the budget allows.
 func (s *stage) readThreads(ctx context.Context) error {
 	began := time.Now()
-	if s.Full && began.Sub(s.progress.DueBefore) > oldSweep {
-		s.progress.DueBefore = began.UTC()
+	if err := s.beginThreads(ctx, began); err != nil {
+		return err
 	}
-	if s.Full || s.progress.Coverage != checkpoint.Complete {
-		s.progress.Coverage, s.progress.Reason = checkpoint.Partial, "some threads are still due"
-		if err := s.state.SaveProgress(ctx, s.name, s.progress); err != nil {
-			return err
-		}
-	}
-	conversations, askers := s.stages[record.Conversations], newAskers(s)
-	err := askers.run(ctx, func(ctx context.Context, ask askFunc) error { return s.followConversations(ctx, conversations, ask) })
-	if err == nil && conversations.finished {
-		err = askers.run(ctx, func(ctx context.Context, ask askFunc) error {
-			leftover, err := s.state.LeftoverThreads(ctx, refreshPercent, began)
-			if err != nil {
-				return err
-			}
-			return ask(leftover)
-		})
-	}
+	pool := newThreadPool(s)
+	plan, err := s.readDueThreads(ctx, pool)
 	if errors.Is(err, errNoRoute) {
-		s.progress = checkpoint.Progress{Coverage: checkpoint.Skipped, Reason: err.Error()}
-		return s.state.SaveProgress(ctx, s.name, s.progress)
+		return s.saveProgress(ctx, skippedRead(s.progress, err.Error()))
+	}
+	if errors.Is(err, errOutage) {
+		return cmp.Or(pool.failure(), err)
 	}
 	if err != nil {
 		return err
 	}
-	err = s.coverThreads(ctx, began, conversations)
-	s.finished = err == nil && askers.failure == nil && conversations.finished
-	return cmp.Or(err, askers.failure)
+	asOf := cmp.Or(s.progress.DueBefore, began) // a --full run may have been resumed
+	err = s.finishThreads(ctx, pool, asOf)
+	conversations := s.stageOf(record.Conversations)
+	if err == nil && conversations.finished {
+		if err = pool.fetchAll(ctx, plan.rereads); outOfBudget(err) {
+			s.Log.Info("the budget is used up, but every thread that was due has been read")
+			err = nil
+		}
+		err = cmp.Or(err, s.finishThreads(ctx, pool, asOf))
+	}
+	err = cmp.Or(pool.failure(), err)
+	s.finished = err == nil && conversations.finished
+	return err
 }
 
-func (s *stage) followConversations(ctx context.Context, conversations *stage, ask askFunc) error {
+func (s *stage) beginThreads(ctx context.Context, now time.Time) error {
+	progress := s.progress
+	// A --full run that is under way goes on, however many runs it takes.
+	if s.Full && progress.DueBefore.IsZero() || progress.DueBefore.After(now) {
+		progress.DueBefore = now.UTC()
+	}
+	if s.Full || progress.Coverage != checkpoint.Complete {
+		if err := s.saveProgress(ctx, unfinishedRead(progress, "some threads are still due")); err != nil {
+			return err
+		}
+	}
+	return s.reassessThreads(ctx)
+}
+
+func (s *stage) readDueThreads(ctx context.Context, pool *threadPool) (threadPlan, error) {
+	// A first export would take a third longer if it waited for the lists. Later
+	// runs do wait: under a quota that is not announced, threads would starve them.
+	if s.mirror.Len() == 0 {
+		if err := pool.fetch(ctx, s.followConversations); err != nil {
+			return threadPlan{}, err
+		}
+	}
+	for _, other := range s.stages {
+		if other.stream.Kind == record.PagedList || other.stream.Kind == record.SearchHits {
+			<-other.done
+		}
+	}
+	plan, err := s.planThreads(ctx, pool.began)
+	if err != nil {
+		return plan, err
+	}
+	if err := s.deleteThreads(ctx, plan.deleted); err != nil {
+		return plan, err
+	}
+	if err := pool.fetchAll(ctx, plan.due); err != nil {
+		return plan, err
+	}
+	// However many threads always fail, they hold up no other.
+	if err := pool.fetchAll(ctx, plan.retries); !errors.Is(err, errOutage) {
+		return plan, err
+	}
+	return plan, nil
+}
+
+// followConversations asks for threads that were never read, as the other stage stores their conversations.
+func (s *stage) followConversations(ctx context.Context, ask askFunc) error {
+	conversations := s.stageOf(record.Conversations)
+	asked := map[string]bool{} // a conversation that changes comes by again
 	for position, listed := int64(0), false; ctx.Err() == nil; {
-		due, next, err := s.state.DueThreads(ctx, position, s.progress.DueBefore)
-		if err == nil {
-			err = ask(due)
+		batch, next, err := s.state.Conversations(ctx, position)
+		if err != nil {
+			return err
+		}
+		for _, c := range batch {
+			if c.Thread != nil || c.Digest == 0 || asked[c.ID] {
+				continue
+			}
+			asked[c.ID] = true
+			if err := ask(s.threadOf(c)); err != nil {
+				return err
+			}
 		}
 		switch {
-		case err != nil:
-			return err
 		case next != position:
 			position = next
 		case listed:
@@ -81,74 +122,52 @@ func (s *stage) followConversations(ctx context.Context, conversations *stage, a
 	return context.Cause(ctx)
 }
 
-func (s *stage) coverThreads(ctx context.Context, began time.Time, conversations *stage) error {
-	flaws, err := s.state.ThreadFlaws(ctx)
+func (s *stage) deleteThreads(ctx context.Context, ids []string) error {
+	const perCommit = 16 // each keeps its last form, which may be large
+	for some := range slices.Chunk(ids, perCommit) {
+		if err := s.store(ctx, checkpoint.Commit{Delete: some}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finishThreads saves that no thread is due. What is wrong with single threads is saved with each.
+func (s *stage) finishThreads(ctx context.Context, pool *threadPool, asOf time.Time) error {
+	conversations := s.stageOf(record.Conversations)
+	if conversations.finished && !conversations.held {
+		if err := s.deleteUnlisted(ctx, conversations, pool.notFound); err != nil {
+			return err
+		}
+	}
+	var doubt string
+	if !conversations.finished || conversations.progress.Coverage != checkpoint.Complete {
+		doubt = "the list of conversations is not complete"
+	}
+	version, err := s.state.Version(ctx)
 	if err != nil {
 		return err
 	}
-	var doubts []string
-	if !conversations.finished || conversations.held {
-		doubts = append(doubts, "the list of conversations is not complete")
-	}
-	for _, f := range flaws {
-		doubts = append(doubts, fmt.Sprintf("%s for %d of the conversations, such as %s", f.Flaw, f.Threads, f.Example))
-	}
-	if s.progress.Through, err = s.state.Version(ctx); err != nil {
+	progress := finishedRead(s.progress, asOf, doubt)
+	progress.Through, progress.DueBefore = version, time.Time{}
+	return s.saveProgress(ctx, progress)
+}
+
+// deleteUnlisted deletes the conversations that no list shows, once their threads answer 404.
+func (s *stage) deleteUnlisted(ctx context.Context, conversations *stage, notFound []string) error {
+	unlisted, err := s.state.Unlisted(ctx)
+	if err != nil {
 		return err
 	}
-	if !s.progress.DueBefore.IsZero() { // a --full run may have been resumed
-		began, s.progress.DueBefore = s.progress.DueBefore, time.Time{}
+	gone := slices.DeleteFunc(slices.Clone(notFound), func(id string) bool {
+		_, isUnlisted := unlisted[id]
+		return !isUnlisted
+	})
+	if len(gone) == 0 {
+		return nil
 	}
-	return s.cover(ctx, began, strings.Join(doubts, "; "), checkpoint.Commit{})
-}
-
-// fetchedThread is what came of one due thread. It has no JSON if there was no good reply.
-type fetchedThread struct {
-	checkpoint.ThreadFetch
-	ody.Thread
-}
-
-func (t fetchedThread) size() int { return len(t.JSON) + len(t.ID) }
-
-func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
-	var commit checkpoint.Commit
-	inCommit := map[string]bool{}
-	for i, t := range batch {
-		if inCommit[t.ID] { // its second form must be compared with its first
-			if err := s.store(ctx, commit); err != nil {
-				return err
-			}
-			return s.storeThreads(ctx, batch[i:])
-		}
-		inCommit[t.ID] = true
-		commit.Threads = append(commit.Threads, t.ThreadFetch)
-		if t.Gone {
-			commit.Delete = append(commit.Delete, t.ID)
-		} else if t.JSON != nil {
-			stored, err := s.threadRecord(t)
-			if err != nil {
-				return err
-			}
-			commit.Records = append(commit.Records, stored)
-		}
+	if err := conversations.deleteUnlessHeld(ctx, gone, conversations.mirror.Len(), conversations.progress); err != nil || conversations.held {
+		return err
 	}
-	return s.store(ctx, commit)
-}
-
-// threadRecord wraps a reply, and adds under "earlier" the items that only
-// earlier replies held, so that a capped thread never erases history.
-func (s *stage) threadRecord(t fetchedThread) (record.Record, error) {
-	id, err := jsontext.AppendQuote(nil, t.ID)
-	if err != nil {
-		return record.Record{}, err
-	}
-	stored := record.Record{ID: t.ID, JSON: fmt.Appendf(nil, `{"id":%s,"thread":%s}`, id, t.JSON)}
-	last, err := s.mirror.Last(t.ID)
-	if last == nil {
-		return stored, err
-	}
-	if lost := t.Lost(gjson.GetManyBytes(last, "thread", "earlier")...); lost != nil {
-		stored.JSON = fmt.Appendf(stored.JSON[:len(stored.JSON)-1], `,"earlier":%s}`, lost)
-	}
-	return stored, nil
+	return errors.Join(s.deleteThreads(ctx, gone), s.state.RemoveUnlisted(ctx, gone))
 }

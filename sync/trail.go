@@ -5,40 +5,39 @@ import (
 	"fmt"
 
 	"github.com/zeebo/xxh3"
-
-	"odysync/api/ody"
 )
 
-// maxBarren is how many pages in a row may be empty, or repeat earlier ones.
-const maxBarren = 200
+// maxUselessPages is how many pages in a row may be empty, or repeat earlier ones.
+const maxUselessPages = 200
 
 var errEndless = errors.New("the list never ends")
 
 // trail notices when following cursors leads nowhere.
 type trail struct {
-	cursors, pages map[uint64]bool
-	barren         int
+	cursors, pages map[uint64]bool // hashed
+	useless        int             // pages in a row
 }
 
-func (t *trail) follow(cursor string, page ody.Page) error {
-	if t.cursors == nil {
-		t.cursors, t.pages = map[uint64]bool{}, map[uint64]bool{0: true}
-	}
+func newTrail() *trail { return &trail{cursors: map[uint64]bool{}, pages: map[uint64]bool{}} }
+
+// follow takes a page: the cursor that led to it, the one that leads on, and
+// something that tells its content from others', which is empty if it has none.
+func (t *trail) follow(cursor, next, content string) (repeated bool, err error) {
 	t.cursors[xxh3.HashString(cursor)] = true
-	var ends uint64
-	if count := len(page.Records); count > 0 {
-		ends = xxh3.HashString(page.Records[0].ID + "\n" + page.Records[count-1].ID)
+	repeated = content != "" && t.pages[xxh3.HashString(content)]
+	t.pages[xxh3.HashString(content)] = true
+	if repeated || content == "" {
+		t.useless++
+	} else {
+		t.useless = 0
 	}
-	if t.barren++; !t.pages[ends] {
-		t.pages[ends], t.barren = true, 0
-	}
+	const remedy = "report it to Ody if the next run fails too"
 	switch {
-	case page.Next == "":
-		return nil
-	case t.cursors[xxh3.HashString(page.Next)]:
-		return fmt.Errorf("%w: Ody returned a cursor that it had returned before: report it to Ody if the next run fails too", errEndless)
-	case t.barren >= maxBarren:
-		return fmt.Errorf("%w: %d pages in a row brought no records: report it to Ody if the next run fails too", errEndless, maxBarren)
+	case next == "":
+	case t.cursors[xxh3.HashString(next)]:
+		err = fmt.Errorf("%w: Ody returned a cursor that it had returned before: %s", errEndless, remedy)
+	case t.useless >= maxUselessPages:
+		err = fmt.Errorf("%w: %d pages in a row brought no records: %s", errEndless, maxUselessPages, remedy)
 	}
-	return nil
+	return repeated, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"odysync/api"
 	"odysync/api/ody"
@@ -33,18 +32,19 @@ func CheckWorkspace(ctx context.Context, client *ody.Client, state *checkpoint.S
 // findSharedRecord succeeds if a first page has a record that the state holds, or the state holds none.
 func (f *fetch) findSharedRecord(ctx context.Context) error {
 	var unshared, unreadable error
-	for _, stream := range streams {
-		if stream.name == record.Threads {
+	for _, stream := range record.Streams {
+		if stream.Route.Path == "" {
 			continue
 		}
-		held, shared, err := f.comparePage(ctx, stream.name, stream.list)
+		held, shared, err := f.comparePage(ctx, stream)
+		_, damaged := errors.AsType[*checkpoint.DamageError](err)
 		switch status := api.StatusOf(err); {
 		case shared:
 			return nil
-		case status == http.StatusForbidden, status == http.StatusBadRequest:
-			unreadable = fmt.Errorf("%s: %w", stream.name, err) // another stream may still tell
+		case status == http.StatusForbidden, status == http.StatusBadRequest, damaged:
+			unreadable = fmt.Errorf("%s: %w", stream.Name, err) // another stream may still tell
 		case err != nil:
-			return fmt.Errorf("%s: %w", stream.name, err)
+			return fmt.Errorf("%s: %w", stream.Name, err)
 		case held:
 			unshared = fmt.Errorf("%w: the key or URL has changed, and Ody's first pages share no record with %s: "+
 				"give each workspace its own --state, or pass --same-workspace if it is the same one", ErrOtherWorkspace, f.state.Path())
@@ -53,8 +53,8 @@ func (f *fetch) findSharedRecord(ctx context.Context) error {
 	return cmp.Or(unshared, unreadable)
 }
 
-func (f *fetch) comparePage(ctx context.Context, stream string, list ody.List) (held, shared bool, err error) {
-	mirror, err := f.state.Mirror(ctx, stream)
+func (f *fetch) comparePage(ctx context.Context, stream record.Stream) (held, shared bool, err error) {
+	mirror, err := f.state.Mirror(ctx, stream.Name)
 	if err != nil {
 		return false, false, err
 	}
@@ -62,12 +62,20 @@ func (f *fetch) comparePage(ctx context.Context, stream string, list ody.List) (
 		return false, false, nil
 	}
 	var query ody.Query
-	if list == ody.Search && len(f.Search) > 0 {
+	if stream.Kind == record.SearchHits && len(f.Search) > 0 {
 		query.Term = f.Search[0]
 	}
-	page, err := f.client.Page(ctx, list, query)
-	return true, slices.ContainsFunc(recordsOf(page), func(r record.Record) bool {
-		same, _ := mirror.Holds(r)
-		return same || len(r.ID) >= uniqueIDLength && mirror.Has(r.ID)
-	}), err
+	page, err := f.client.Page(ctx, stream, query)
+	if err != nil {
+		return true, false, err
+	}
+	for _, r := range recordsOf(mirror, page) {
+		if len(r.ID) >= uniqueIDLength && mirror.Has(r.ID) {
+			return true, true, nil
+		}
+		if same, err := mirror.Holds(r); err != nil || same {
+			return true, same, err
+		}
+	}
+	return true, false, nil
 }

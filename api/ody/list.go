@@ -9,26 +9,11 @@ import (
 	"odysync/record"
 )
 
-// List is a route that answers with an array of records.
-type List struct {
-	Path  string
-	Limit int    // the largest that Ody allows
-	Key   string // the reply's field that holds the records; empty where Ody does not say
-	Paged bool   // by nextCursor; the others stop at Limit
-}
-
-// Ody's lists.
-var (
-	Contacts      = List{Path: "/v1/api/contacts", Limit: 200, Key: "contacts", Paged: true}
-	Conversations = List{Path: "/v1/api/conversations", Limit: 100, Key: "conversations", Paged: true}
-	Calls         = List{Path: "/v1/api/calls", Limit: 200, Key: "calls"}
-	Search        = List{Path: "/v1/api/messages/search", Limit: 100}
-)
-
-// Query narrows a list. Both fields are optional.
+// Query narrows a list. Every field is optional.
 type Query struct {
 	Cursor string
-	Term   string // for Search
+	Term   string // for a search
+	Status string // for conversations
 }
 
 // Page is one whole, well-formed reply from a list.
@@ -41,17 +26,16 @@ type Page struct {
 	*api.Reply        // which the records are slices of
 }
 
-// Page reads one page of a list.
-func (c *Client) Page(ctx context.Context, list List, query Query) (page Page, err error) {
-	values := url.Values{"limit": {strconv.Itoa(list.Limit)}}
-	if query.Cursor != "" {
-		values.Set("cursor", query.Cursor)
+// Page reads one page of a stream that has a route.
+func (c *Client) Page(ctx context.Context, stream record.Stream, query Query) (page Page, err error) {
+	values := url.Values{"limit": {strconv.Itoa(stream.Route.Limit)}}
+	for name, value := range map[string]string{"cursor": query.Cursor, "q": query.Term, "status": query.Status} {
+		if value != "" {
+			values.Set(name, value)
+		}
 	}
-	if query.Term != "" {
-		values.Set("q", query.Term)
-	}
-	_, err = c.Do(ctx, api.Request{Path: list.Path, Query: values, Accept: func(reply *api.Reply) (err error) {
-		page, err = list.parse(reply.Body)
+	_, err = c.Do(ctx, api.Request{Path: stream.Route.Path, Query: values, Accept: func(reply *api.Reply) (err error) {
+		page, err = parsePage(stream, reply.Body)
 		page.Reply = reply
 		return err
 	}})

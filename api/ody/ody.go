@@ -5,8 +5,10 @@ package ody
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/api"
 )
@@ -42,7 +44,8 @@ func describe(e *api.Error, body []byte) {
 	var envelope struct {
 		Error struct{ Code, Message, RequestID string }
 	}
-	_ = json.Unmarshal(body, &envelope) // a proxy's HTML leaves only the status
+	// A proxy's HTML leaves only the status.
+	_ = json.Unmarshal(body, &envelope, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
 	e.Code, e.Message = envelope.Error.Code, envelope.Error.Message
 	e.RequestID = cmp.Or(envelope.Error.RequestID, e.RequestID)
 	e.Remedy = cmp.Or(remedies[e.Status], e.Remedy)

@@ -6,18 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"odysync/api"
 	"odysync/record"
+	"odysync/record/rawjson"
 )
-
-// UnnamedPrefix starts the id that we give to a record without one.
-const UnnamedPrefix = "sha256:"
 
 // maxDepth is where jsontext gives up.
 const maxDepth = 10000
@@ -33,13 +32,19 @@ type envelope struct {
 	others map[string][]byte
 }
 
-func (l List) parse(body []byte) (Page, error) {
-	e, err := split(body, l.Limit)
+func (e envelope) fields() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(e.arrays)), maps.Keys(e.others))
+	slices.Sort(names)
+	return names
+}
+
+func parsePage(stream record.Stream, body []byte) (Page, error) {
+	e, err := split(body, stream.Route.Limit)
 	if err != nil {
 		return Page{}, syntaxError(err)
 	}
-	page := Page{Key: l.Key}
-	if l.Key == "" {
+	page := Page{Key: stream.Route.Key}
+	if page.Key == "" {
 		if page.Key, err = e.hitsKey(); err != nil {
 			return Page{}, err
 		}
@@ -48,12 +53,13 @@ func (l List) parse(body []byte) (Page, error) {
 	if page.Records, found = e.arrays[page.Key]; !found {
 		return Page{}, fmt.Errorf("it has no array %q, only the fields %q", page.Key, e.fields())
 	}
-	switch next := jsontext.Value(e.others["nextCursor"]); {
-	case !l.Paged:
-		page.Capped = len(page.Records) >= l.Limit || e.hintsAtMore() || e.total() > len(page.Records)
-	case next.Kind() == '"' && len(next) > len(`""`):
-		page.Next = gjson.ParseBytes(next).Str
-	case next.Kind() != 'n':
+	switch next := e.others["nextCursor"]; {
+	case stream.Kind != record.PagedList:
+		signs := (*record.Reader)(nil).Reply(bytes.TrimSpace(body)) // --field speaks of threads, not of lists
+		page.Capped = len(page.Records) >= stream.Route.Limit || signs.More != "" || signs.Count > len(page.Records)
+	case isText(next):
+		page.Next = string(rawjson.Text(next))
+	case string(next) != "null":
 		return Page{}, errors.New("its nextCursor is neither a cursor nor null")
 	}
 	for i := range page.Records {
@@ -64,8 +70,8 @@ func (l List) parse(body []byte) (Page, error) {
 		if r.JSON, err = oneLine(r.JSON); err != nil {
 			return Page{}, err
 		}
-		if r.ID = idOf(gjson.GetBytes(r.JSON, "id")); r.ID == "" {
-			r.ID = fmt.Sprintf("%s%.16x", UnnamedPrefix, sha256.Sum256(r.JSON))
+		if r.ID = idOf(r.JSON); r.ID == "" {
+			r.ID = DigestID(r.JSON)
 			page.Unnamed++
 		}
 	}
@@ -166,11 +172,29 @@ func oneLine(json jsontext.Value) ([]byte, error) {
 	return json, err
 }
 
-// idOf keeps every digit of a number. It is empty for anything but text or a number.
-func idOf(id gjson.Result) string {
-	// Text that does not decode cleanly stays escaped, or two ids could become one.
-	if id.Type == gjson.Number || strings.Contains(id.Str, "\uFFFD") || strings.Contains(id.Str, "\x00") || !utf8.ValidString(id.Str) {
-		return strings.Trim(fmt.Sprintf("%+q", strings.Trim(id.Raw, `"`)), `"`)
+// isText reports whether a value is a string that is not empty.
+func isText(value []byte) bool { return rawjson.Kind(value) == '"' && len(value) > len(`""`) }
+
+// DigestID is the id for a record that has none, made from some form of its JSON.
+func DigestID(form []byte) string {
+	return fmt.Sprintf("%s%.16x", record.DigestPrefix, sha256.Sum256(form))
+}
+
+// idOf is empty unless an object's id is text or a number. It keeps every digit of a number.
+func idOf(object []byte) string {
+	for key, value := range rawjson.Members(object) {
+		if string(rawjson.Text(key)) != "id" {
+			continue
+		}
+		if rawjson.Kind(value) != '0' && !isText(value) {
+			return ""
+		}
+		id := string(rawjson.Text(value))
+		// Text that does not decode cleanly stays escaped, or two ids could become one.
+		if strings.ContainsRune(id, utf8.RuneError) || strings.ContainsRune(id, 0) {
+			return strings.Trim(fmt.Sprintf("%+q", bytes.Trim(value, `"`)), `"`)
+		}
+		return id
 	}
-	return id.Str
+	return ""
 }

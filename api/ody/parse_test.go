@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
+	"odysync/record"
 )
 
 var surprises = map[string]string{
@@ -24,9 +24,32 @@ var surprises = map[string]string{
 	`{"contacts":[{"name":secret}]}`:                            "invalid at byte",
 }
 
+func parse(name string, body []byte) (Page, error) {
+	stream, _ := record.StreamNamed(name)
+	return parsePage(stream, body)
+}
+
+// Ids are stored, so the way in which they are made can never change.
+func TestIDs(t *testing.T) {
+	for _, c := range []struct{ name, record, want string }{
+		{"text", `{"a":{"id":"inner"},"id":"caf\u00e9","id":"second"}`, "café"},
+		{"a long number", `{"id":9007199254740993}`, "9007199254740993"},
+		{"half a character", `{"id":"\ud83d"}`, `\\ud83d`},
+		{"a stray byte", "{\"id\":\"\xff\"}", `\xff`},
+		{"none", `{}`, "sha256:44136fa355b3678a1146ad16f7e8649e"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			page, err := parse(record.Calls, []byte(`{"calls":[`+c.record+`]}`))
+			if err != nil || page.Records[0].ID != c.want {
+				t.Errorf("got %q, want the id %q: %v", page.Records, c.want, err)
+			}
+		})
+	}
+}
+
 func TestSurprisesAreErrors(t *testing.T) {
 	for body, want := range surprises {
-		if _, err := Contacts.parse([]byte(body)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(record.Contacts, []byte(body)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %s", body, err, want)
 		}
 	}
@@ -38,7 +61,7 @@ func TestSignsOfMore(t *testing.T) {
 		`{"calls":[{}],"total":1}`: false, `{"calls":[{}],"total":2}`: true,
 		`{"calls":[],"nextCursor":"a"}`: true, `{"calls":[],"paging":{"has_more":true}}`: true,
 	} {
-		if page, err := Calls.parse([]byte(body)); err != nil || page.Capped != want {
+		if page, err := parse(record.Calls, []byte(body)); err != nil || page.Capped != want {
 			t.Errorf("%s: capped is %t: %v", body, page.Capped, err)
 		}
 	}
@@ -51,7 +74,7 @@ func TestWhereSearchHitsAre(t *testing.T) {
 		`{"data":{"messages":[{}]},"extra":[]}`: unclear, `{"warnings":[]}`: unclear, `{"a":[{}],"b":[{}]}`: unclear,
 		`{"messages":[],"errors":[{}]}`: unclear, `{}`: unclear,
 	} {
-		if page, err := Search.parse([]byte(body)); (err != nil) != (want == unclear) || len(page.Records) != max(want, 0) {
+		if page, err := parse(record.Messages, []byte(body)); (err != nil) != (want == unclear) || len(page.Records) != max(want, 0) {
 			t.Errorf("%s: %d hits, want %d: %v", body, len(page.Records), want, err)
 		}
 	}
@@ -68,20 +91,6 @@ func TestAnErrorIsNoThread(t *testing.T) {
 	}
 }
 
-func TestLost(t *testing.T) {
-	for _, c := range []struct{ now, last, earlier, want string }{
-		{`{"m":[{"id":1,"s":"read"}]}`, `{"m":[{"id":1,"s":"sent"}],"tags":["a"]}`, ``, ``},
-		{`{"m":[{"id":3}]}`, `{"m":[{"id":2}]}`, `{"m":[{"id":1},{"id":3}]}`, `{"m":[{"id":2},{"id":1}]}`},
-		{`[{"id":1,"s":"b"},{"s":"ok"}]`, `[{"id":1,"s":"a"},{"id":1,"s":"b"},{"s":"ok"},{"s":"ok"}]`, ``, `[{"id":1,"s":"a"},{"s":"ok"}]`},
-		{`{"c":{"m":[]}}`, `{"c":{"m":[{"text":"no id"}]}}`, `{"notes":[{"id":1}]}`, `{"c":{"m":[{"text":"no id"}]},"notes":[{"id":1}]}`},
-		{`[{"id":2}]`, `[{"id":1},{"id":2}]`, ``, `[{"id":1}]`},
-	} {
-		if got := string(Thread{JSON: []byte(c.now)}.Lost(gjson.Parse(c.last), gjson.Parse(c.earlier))); got != c.want {
-			t.Errorf("%s after %s and %s: lost %s, want %s", c.now, c.last, c.earlier, got, c.want)
-		}
-	}
-}
-
 // Whatever is accepted must be what encoding/json also finds, with nothing dropped.
 func FuzzReply(f *testing.F) {
 	for body := range surprises {
@@ -89,16 +98,13 @@ func FuzzReply(f *testing.F) {
 	}
 	f.Add([]byte("{\"contacts\":[{\"id\":12,\n\"a\":[{}]},{\"id\":\"\\ud83d\"},{}],\"nextCursor\":\"\\u0041\"}"))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if thread, err := parseThread(bytes.Clone(body)); err == nil {
-			lost := Thread{JSON: []byte(`{}`)}.Lost(gjson.ParseBytes(thread.JSON))
-			if !json.Valid(body) || !isLine(thread.JSON) || lost != nil && !isLine(lost) {
-				t.Fatalf("thread %q, lost %q", thread.JSON, lost)
-			}
+		if thread, err := parseThread(bytes.Clone(body)); err == nil && (!json.Valid(body) || !isLine(thread)) {
+			t.Fatalf("accepted as the thread %q", thread)
 		}
-		if hits, err := Search.parse(bytes.Clone(body)); err == nil && !json.Valid(body) {
+		if hits, err := parse(record.Messages, bytes.Clone(body)); err == nil && !json.Valid(body) {
 			t.Fatalf("accepted as %+v", hits)
 		}
-		page, err := Contacts.parse(bytes.Clone(body))
+		page, err := parse(record.Contacts, bytes.Clone(body))
 		if err != nil {
 			return
 		}

@@ -94,9 +94,8 @@ func (c *Checkup) ask(ctx context.Context, request func(context.Context) error) 
 }
 
 func (c *Checkup) page(ctx context.Context, stream record.Stream, query ody.Query) (page ody.Page, err error) {
-	list := ody.List{Path: stream.Route.Path, Limit: stream.Route.Limit, Key: stream.Route.Key, Paged: stream.Kind == record.PagedList}
 	err = c.ask(ctx, func(ctx context.Context) (err error) {
-		page, err = c.Client.Page(ctx, list, query)
+		page, err = c.Client.Page(ctx, stream, query)
 		return err
 	})
 	return page, err
@@ -214,9 +213,9 @@ func (c *Checkup) checkThreads(ctx context.Context, stream record.Stream) error 
 	var reply record.Reply
 	for _, conversation := range conversations[:min(len(conversations), threadsTried)] {
 		err := c.ask(ctx, func(ctx context.Context) error {
-			thread, err := c.Client.Thread(ctx, conversation.ID)
+			thread, err := c.Client.Thread(ctx, conversation.ID, "")
 			if err == nil {
-				id, reply, c.threads = conversation.ID, c.Reader.Reply(thread.JSON), true
+				id, reply, c.threads = conversation.ID, c.Reader.Reply(thread), true
 			}
 			return err
 		})
