@@ -67,9 +67,9 @@ start_s3() {
 	unset AWS_SESSION_TOKEN AWS_PROFILE
 	export AWS_ACCESS_KEY_ID=odysync-test AWS_SECRET_ACCESS_KEY=odysync-test-secret AWS_REGION=us-east-1
 	export AWS_EC2_METADATA_DISABLED=true TEST_S3_ENDPOINT="http://127.0.0.1:$port"
-	mkdir -m 700 "$scratch/s3"
+	mkdir -m 700 "$scratch/s3" "$scratch/s3-versions"
 	versitygw --access "$AWS_ACCESS_KEY_ID" --secret "$AWS_SECRET_ACCESS_KEY" --port "127.0.0.1:$port" --quiet \
-		posix "$scratch/s3" >"$scratch/s3.log" 2>&1 &
+		posix --versioning-dir "$scratch/s3-versions" "$scratch/s3" >"$scratch/s3.log" 2>&1 &
 	server_pids+=($!)
 	for _ in {1..300}; do
 		if listening "$port"; then return; fi

@@ -32,6 +32,9 @@ type copyFinder struct {
 
 func (s *source) copyFinder(ctx context.Context) copyFinder {
 	return copyFinder{s, sync.OnceValues(func() ([]string, error) {
+		if s.Stream(record.Threads).Damaged {
+			return nil, nil
+		}
 		places := map[string]bool{}
 		err := s.records.Changes(ctx, record.Threads, 0, func(c checkpoint.Change) error {
 			for _, place := range record.ConversationCopies(c.Record) {

@@ -87,6 +87,9 @@ func (s *source) updateLayout(ctx context.Context, stream string) (table.Layout,
 			return nil, fmt.Errorf("the state's layout of %s is damaged (%w): restore a backup", stream, err)
 		}
 	}
+	if s.Stream(stream).Damaged {
+		return layout, nil
+	}
 	changed := layout.Follow(s.Options.Reader)
 	if changed {
 		saved.Version = 0

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"odysync/checkpoint"
@@ -49,7 +50,7 @@ type source struct {
 	layouts  map[string]func() (table.Layout, error)
 
 	Options Options
-	// Streams names those that the state holds and the run includes.
+	// Streams names those that the state holds whole and the run includes.
 	Streams []string
 	// Unmatched has the paths that match no record of the state, each with how it was typed.
 	Unmatched map[string]string
@@ -65,9 +66,12 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 	s = &source{state: state, snapshot: snapshot, records: snapshot, Options: o, layouts: map[string]func() (table.Layout, error){}, Unmatched: map[string]string{}}
 	for _, stream := range snapshot.Streams {
 		s.layouts[stream.Name] = s.layoutOnce(ctx, stream.Name)
-		if stream.Coverage != checkpoint.Skipped && o.includes(stream.Name) {
+		if stream.Coverage != checkpoint.Skipped && !stream.Damaged && o.includes(stream.Name) {
 			s.Streams = append(s.Streams, stream.Name)
 		}
+	}
+	if len(s.Streams) == 0 && s.StateIsDamaged() {
+		return nil, snapshot.Damage()
 	}
 	if len(s.Streams) == 0 && o.Streams != nil {
 		return nil, Refuse("the state %s holds nothing to publish of %s: check --streams, or run `odysync fetch` first", state.Path(), strings.Join(o.Streams, ", "))
@@ -83,6 +87,18 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 func (s *source) Published(ctx context.Context, run *Manifest) (bool, error) {
 	_, known, err := versionOf(ctx, s.state, run)
 	return known, err
+}
+
+// StateIsDamaged reports whether the run leaves out a stream because it cannot be read.
+func (s *source) StateIsDamaged() bool { return s.snapshot.Damage() != nil }
+
+// Stream is what the state says of a stream.
+func (s *source) Stream(name string) checkpoint.Stream {
+	at := slices.IndexFunc(s.snapshot.Streams, func(stream checkpoint.Stream) bool { return stream.Name == name })
+	if at < 0 {
+		return checkpoint.Stream{}
+	}
+	return s.snapshot.Streams[at]
 }
 
 // Version is the state's version that is being published.

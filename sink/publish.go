@@ -75,7 +75,7 @@ func count(n int, noun string) string {
 }
 
 // Publish writes the state to every sink; the caller holds the publish lock.
-// A sink that fails does not stop the others, and the error joins all failures.
+// A sink that fails does not stop the others, nor a damaged stream the rest, and the error joins all failures.
 // If it matches ErrSettings, nothing was written and there are no results.
 func Publish(ctx context.Context, state *checkpoint.State, sinks []Sink, o Options) ([]Result, error) {
 	snapshot, err := state.Snapshot(ctx)
@@ -116,7 +116,7 @@ func Publish(ctx context.Context, state *checkpoint.State, sinks []Sink, o Optio
 		return nil, err
 	}
 	err = each(func(i int) error { return write(ctx, sinks[i], publications[i], &results[i], o.Log) })
-	return results, err
+	return results, errors.Join(err, snapshot.Damage())
 }
 
 // prepare makes every check that needs no write.
@@ -155,6 +155,9 @@ func (p *Publication) describe(ctx context.Context, stream checkpoint.Stream) (*
 	if !p.Options.includes(stream.Name) {
 		return &Entry{Coverage: checkpoint.Skipped, Reason: "left out by --streams", Counts: &checkpoint.Counts{}}, nil
 	}
+	if stream.Damaged {
+		return &Entry{Coverage: checkpoint.Skipped, Reason: stream.Reason, Counts: &checkpoint.Counts{}}, nil
+	}
 	counts, err := p.snapshot.Count(ctx, stream.Name, p.Since(stream.Name))
 	return &Entry{
 		Records: stream.Records, Coverage: stream.Coverage, Reason: stream.Reason,
@@ -175,10 +178,12 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 	if last.Run == p.Manifest.Run {
 		return Refuse("it already holds run %s: is it named twice?", last.Run)
 	}
-	if known {
+	// Mending drops records without a trace, so the changes since an earlier run cannot be told.
+	mendedSince := func(stream checkpoint.Stream) bool { return stream.MendedAt > since }
+	if known && !slices.ContainsFunc(p.snapshot.Streams, mendedSince) {
 		p.lastVersion, p.Manifest.Previous = since, last.Run
-		p.Manifest.Demo = p.Manifest.Demo || last.Demo
 	}
+	p.Manifest.Demo = p.Manifest.Demo || known && last.Demo
 	p.TakesOver, p.Manifest.Sequence = !known, last.Sequence+1
 
 	opened := p.rules.Opens(last.Redaction)

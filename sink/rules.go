@@ -125,6 +125,9 @@ func (s *source) matching(ctx context.Context, paths []string) (matching []strin
 // matches looks at deleted records too: databases still hold them.
 func (s *source) matches(ctx context.Context, resolved string) (bool, error) {
 	stream, _ := splitPath(resolved)
+	if s.Stream(stream).Damaged { // it is not published, so nothing can slip past the rule
+		return true, nil
+	}
 	probe, found := redact.New([]string{resolved}, nil, nil).Stream(stream).Redactor(), errors.New("found")
 	err := s.records.Changes(ctx, stream, 0, func(c checkpoint.Change) error {
 		if probe.Apply(c.JSON); probe.Matches > 0 {

@@ -32,11 +32,6 @@ var ErrSettings = errors.New("wrong settings")
 // ErrOvertaken means that a destination changed between its check and its write.
 var ErrOvertaken = errors.New("another run published here meanwhile: run again, and give each state a destination of its own")
 
-// UntidyNote reports a failure that came after a run was safely published.
-func UntidyNote(err error) string {
-	return "the run is whole, but tidying up after it failed: " + err.Error()
-}
-
 // Refuse returns an error that matches ErrSettings.
 func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 

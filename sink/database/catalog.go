@@ -31,6 +31,8 @@ type tableState struct {
 	Format int          `json:"format,omitzero"`
 	// DeletedSince is the version of the stream's first publish here. A record that was deleted by then is never written.
 	DeletedSince checkpoint.Version `json:"deleted_since,omitzero"`
+	// MendedAt is the stream's as of the last load. Once that moves, the table may have rows that the state has lost.
+	MendedAt checkpoint.Version `json:"mended_at,omitzero"`
 	// Stale: the columns changed, and the rows have yet to be written anew.
 	Stale bool `json:"stale,omitzero"`
 	// Inherited: some rows may be another state's, and known only by their _raw.

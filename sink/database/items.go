@@ -17,30 +17,37 @@ func (u *tableUpdate) itemRulesChanged() bool {
 	return u.exists && u.Table.OfItems() && u.before.Table.ItemRules != u.Table.ItemRules
 }
 
-// rekeyItems gives each stored item the key that it has now. Rows that come to
-// share a key are forms of one item; one stays, and the load brings it up to date.
-func (u *tableUpdate) rekeyItems(ctx context.Context, conn Conn, p *sink.Publication) error {
-	t, name := u.Table, conn.Table(u.Table.Name)
-	if !u.Inherited && !slices.Contains(t.Paths(), u.before.Table.Array) { // they were not the messages after all
-		return conn.Run(ctx, "DELETE FROM "+name)
+func (u *tableUpdate) followItemRules(ctx context.Context, conn Conn, p *sink.Publication) error {
+	t := u.Table
+	if !u.Inherited && !slices.Contains(t.Paths(), u.before.Table.Array) { // the rows were not the messages after all
+		return conn.Run(ctx, "DELETE FROM "+conn.Table(t.Name))
 	}
-	err := eachRow(ctx, conn, t, func(row storedRow) error {
+	if err := rekeyItems(ctx, conn, p, t); err != nil || !u.Inherited {
+		return err
+	}
+	return reloadInheritedItems(ctx, conn, p, t)
+}
+
+// rekeyItems gives each stored item the key that it has now. Rows that come to
+// share a key are forms of one item; one stays, and a load brings it up to date.
+func rekeyItems(ctx context.Context, conn Conn, p *sink.Publication, t *table.Table) error {
+	name := conn.Table(t.Name)
+	move := "UPDATE " + name + " SET id = $1, _synced_at = $2 WHERE conversation_id = $3 AND id = $4" +
+		" AND NOT EXISTS (SELECT 1 FROM " + name + " WHERE conversation_id = $3 AND id = $1)"
+	return eachRow(ctx, conn, t, func(row storedRow) error {
 		id := p.Options.Reader.ItemID(row.Raw, t.HasMessages)
 		if row.ID == id || strings.HasPrefix(row.ID, id+"#") {
 			return nil
 		}
-		_, err := conn.ExecContext(ctx, "UPDATE "+name+" SET id = $1, _synced_at = $2 WHERE conversation_id = $3 AND id = $4"+
-			" AND NOT EXISTS (SELECT 1 FROM "+name+" WHERE conversation_id = $3 AND id = $1)",
-			id, Timestamp(p.Manifest.PublishedAt), row.Conversation, row.ID)
-		if err != nil {
+		// Two items that read the same are still two.
+		if _, number, numbered := strings.Cut(row.ID, "#"); numbered && strings.HasPrefix(id, record.DigestPrefix) {
+			id += "#" + number
+		}
+		if _, err := conn.ExecContext(ctx, move, id, Timestamp(p.Manifest.PublishedAt), row.Conversation, row.ID); err != nil {
 			return err
 		}
 		return deleteItem(ctx, conn, t, row.Conversation, row.ID)
 	})
-	if err == nil && u.Inherited {
-		return reloadInheritedItems(ctx, conn, p, t)
-	}
-	return err
 }
 
 func deleteItem(ctx context.Context, conn Conn, t *table.Table, conversation, id string) error {

@@ -19,7 +19,7 @@ func (u *tableUpdate) load(ctx context.Context, conn Conn, p *sink.Publication) 
 		return conn.Run(ctx, "DELETE FROM "+conn.Table(t.Name))
 	}
 	if u.itemRulesChanged() {
-		if err := u.rekeyItems(ctx, conn, p); err != nil {
+		if err := u.followItemRules(ctx, conn, p); err != nil {
 			return err
 		}
 	}
@@ -52,12 +52,19 @@ func (u *tableUpdate) refreshStored(ctx context.Context, conn Conn, p *sink.Publ
 	if !u.exists || !u.Stale || u.inRun && !u.Inherited && !t.OfItems() {
 		return nil
 	}
-	if t.OfItems() && p.RulesChanged(t.Stream) {
+	digestsChange := t.OfItems() && p.RulesChanged(t.Stream)
+	if digestsChange && u.inRun {
 		if err := u.dropDigested(ctx, conn, p); err != nil {
 			return err
 		}
 	}
-	return rewriteFromRaw(ctx, conn, p, t)
+	if err := rewriteFromRaw(ctx, conn, p, t); err != nil {
+		return err
+	}
+	if digestsChange && !u.inRun {
+		return rekeyItems(ctx, conn, p, t)
+	}
+	return nil
 }
 
 func (u *tableUpdate) loadFromState(ctx context.Context, conn Conn, p *sink.Publication) error {

@@ -54,6 +54,12 @@ func planUpdates(ctx context.Context, conn Conn, p *sink.Publication) (updates [
 		since := deletedSince(p, u.Table.Stream, states)
 		u.Stale = u.Stale || since < u.DeletedSince // the records that were held back are wanted now
 		u.DeletedSince = since
+		if mendedAt := p.Stream(u.Table.Stream).MendedAt; mendedAt != u.MendedAt {
+			u.MendedAt = mendedAt
+			if u.exists && p.Continues() {
+				u.Inherited, u.Unreconciled, u.Stale = true, true, true
+			}
+		}
 	}
 	return updates, nil
 }
@@ -157,7 +163,7 @@ func (u *tableUpdate) alter(ctx context.Context, conn Conn, p *sink.Publication)
 	}
 	// Should the load fail, the old state may carry on here: nothing is taken over yet.
 	interim := u.tableState
-	interim.Unreconciled, interim.DeletedSince = u.before.Unreconciled, u.before.DeletedSince
+	interim.Unreconciled, interim.DeletedSince, interim.MendedAt = u.before.Unreconciled, u.before.DeletedSince, u.before.MendedAt
 	interim.Table = u.before.Table.Clone() // nor has any item a new key
 	interim.Table.Columns = u.Table.Columns
 	return interim.save(ctx, conn)

@@ -14,7 +14,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -41,21 +40,27 @@ type Store interface {
 	Lock() (unlock func(), err error)
 	// Read returns a small file, or an error that matches fs.ErrNotExist.
 	Read(ctx context.Context, name string) ([]byte, error)
-	// List names the files and folders at the top.
-	List(ctx context.Context) ([]string, error)
+	// List names the files and folders in a folder, or at the top for "". A missing folder has none.
+	List(ctx context.Context, dir string) ([]string, error)
 	// Put stores what fill writes. The name appears only once the file is whole.
 	Put(ctx context.Context, name string, fill func(io.Writer) error) error
 	// Commit makes run the newest in one step, after all of its files are
 	// durable, provided that the manifest still reads as old (nil for none).
 	Commit(ctx context.Context, run string, old, manifest []byte) error
-	// Remove removes a file, or a folder with all that was begun in it.
+	// Remove removes a file, if it is there.
 	Remove(ctx context.Context, name string) error
+	// RemoveFolder removes a folder with all that was begun in it.
+	RemoveFolder(ctx context.Context, name string) error
+	// KeepsRemoved reports whether removed files stay readable, as old versions.
+	KeepsRemoved(ctx context.Context) bool
 }
 
 // Format is one way of turning a publication into files.
 type Format struct {
 	// Extension is in the name of every file that the manifest gives for a stream.
 	Extension string
+	// PrefixPerTable gives each file a prefix of its own in a bucket, for engines that read a prefix as one table.
+	PrefixPerTable bool
 	// Files lists the files of a run, and writes none. It is also called as a check.
 	Files func(p *sink.Publication) ([]File, error)
 }
@@ -146,12 +151,14 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	if err := s.clearUnfinished(ctx, p, false); err != nil {
 		return err
 	}
+	// Older runs go first, in case the disk is full. Whatever goes wrong here is reported by the second pruning.
+	prunedFirst, _ := s.prune(ctx, p, p.Last)
 	run := p.Manifest.Run
 	manifest, err := s.writeRun(ctx, p)
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abandonWithin)
 		defer cancel()
-		_ = s.Store.Remove(ctx, run) // the marker stays, since an upload that was cut off may yet land
+		_ = s.Store.RemoveFolder(ctx, run) // the marker stays, since an upload that was cut off may yet land
 		return err
 	}
 	// A commit that reports a failure may have happened, so its files must stay.
@@ -159,12 +166,7 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 		return err
 	}
 	p.Written.Place = s.placeOf(ctx, run)
-	if err := errors.Join(s.clearUnfinished(ctx, p, true), s.prune(ctx, p)); err != nil {
-		p.Notes = append(p.Notes, sink.UntidyNote(err))
-	}
-	if s.Keep != 1 && slices.ContainsFunc(p.Streams, p.RulesChanged) {
-		p.Notes = append(p.Notes, "--drop or --hash changed, and the folders of earlier runs stay as they were: --keep 1 removes them")
-	}
+	s.tidy(ctx, p, prunedFirst)
 	return nil
 }
 
@@ -183,6 +185,11 @@ func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest []by
 	files, err := s.Format.Files(p)
 	if err != nil {
 		return nil, err
+	}
+	if s.Format.PrefixPerTable && s.Dir == "" {
+		for i, file := range files {
+			files[i].Name = strings.TrimSuffix(file.Name, s.Format.Extension) + "/" + file.Name
+		}
 	}
 	if s.Changes {
 		for _, stream := range p.Streams {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"odysync/internal/osfile"
 	"odysync/sink"
 )
 
@@ -23,10 +24,26 @@ func (s *Sink) markUnfinished(ctx context.Context, run string, p *sink.Publicati
 }
 
 func (s *Sink) discard(ctx context.Context, run string) error {
-	if err := s.Store.Remove(ctx, run); err != nil {
+	if err := s.Store.RemoveFolder(ctx, run); err != nil {
 		return err
 	}
 	return s.Store.Remove(ctx, markerPrefix+run)
+}
+
+// tidy follows a commit. The run is safe by now, so trouble is only noted.
+func (s *Sink) tidy(ctx context.Context, p *sink.Publication, prunedFirst bool) {
+	clearErr := s.clearUnfinished(ctx, p, true)
+	pruned, pruneErr := s.prune(ctx, p, p.Manifest)
+	if err := errors.Join(clearErr, pruneErr); err != nil {
+		p.Notes = append(p.Notes, "the run is whole, but tidying up after it failed: "+err.Error())
+	}
+	if (prunedFirst || pruned) && s.Store.KeepsRemoved(ctx) {
+		p.Notes = append(p.Notes, "the bucket has versioning, so the runs that --keep removed can still be read as old versions: "+
+			"give the prefix a lifecycle rule with NoncurrentVersionExpiration")
+	}
+	if s.Keep != 1 && slices.ContainsFunc(p.Streams, p.RulesChanged) {
+		p.Notes = append(p.Notes, "--drop or --hash changed, and the folders of earlier runs stay as they were: --keep 1 removes them")
+	}
 }
 
 // clearUnfinished removes what failed runs left, and the marker of the run that
@@ -36,7 +53,7 @@ func (s *Sink) clearUnfinished(ctx context.Context, p *sink.Publication, committ
 	if committed {
 		current = p.Manifest
 	}
-	names, err := s.Store.List(ctx)
+	names, err := s.Store.List(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -67,45 +84,47 @@ func (s *Sink) discardIfDead(ctx context.Context, run string, p *sink.Publicatio
 	return s.discard(ctx, run)
 }
 
-// prune removes this state's runs beyond the newest s.Keep. A restored state
-// does not know the runs after its backup, and leaves them too.
-func (s *Sink) prune(ctx context.Context, p *sink.Publication) error {
-	if s.Keep <= 0 {
-		return nil
+// prune keeps newest and, of this state's runs before it, enough to make s.Keep.
+// A restored state does not know the runs after its backup, and leaves them too.
+// While the state is damaged, an older run may hold the only copy of some records.
+func (s *Sink) prune(ctx context.Context, p *sink.Publication, newest *sink.Manifest) (pruned bool, err error) {
+	if s.Keep <= 0 || newest == nil || p.StateIsDamaged() {
+		return false, nil
 	}
-	older, err := s.olderRuns(ctx, p)
+	older, err := s.runsBefore(ctx, p, newest)
 	if err != nil {
-		return err
+		return false, err
 	}
 	slices.SortFunc(older, func(a, b *sink.Manifest) int {
 		return cmp.Or(cmp.Compare(b.Sequence, a.Sequence), cmp.Compare(b.Run, a.Run))
 	})
 	for _, run := range older[min(s.Keep-1, len(older)):] {
-		// Marked first, so that a kill leaves no half of a run for good.
-		if err := s.markUnfinished(ctx, run.Run, p); err != nil {
-			return err
+		// Marked first, so that a kill leaves no half of a run for good. A full disk has no room even for that.
+		if err := s.markUnfinished(ctx, run.Run, p); err != nil && !osfile.IsFull(err) {
+			return pruned, err
 		}
 		if err := s.discard(ctx, run.Run); err != nil {
-			return err
+			return pruned, err
 		}
+		pruned = true
 	}
-	return nil
+	return pruned, nil
 }
 
-func (s *Sink) olderRuns(ctx context.Context, p *sink.Publication) (runs []*sink.Manifest, err error) {
-	names, err := s.Store.List(ctx)
+func (s *Sink) runsBefore(ctx context.Context, p *sink.Publication, newest *sink.Manifest) (runs []*sink.Manifest, err error) {
+	names, err := s.Store.List(ctx, "")
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		if !runName.MatchString(name) || name == p.Manifest.Run {
+		if !runName.MatchString(name) || name == newest.Run {
 			continue
 		}
 		run, _, err := s.readManifest(ctx, name+"/"+ManifestName)
 		if err != nil && !errors.Is(err, sink.ErrSettings) {
 			return nil, err
 		}
-		if run == nil || run.Run != name {
+		if run == nil || run.Run != name || run.Sequence > newest.Sequence {
 			continue
 		}
 		if known, err := p.Published(ctx, run); err != nil {

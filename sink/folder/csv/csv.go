@@ -2,15 +2,18 @@
 // that tells Excel so.
 //
 // Its rule: no cell runs as a formula, and no phone number or negative number
-// is touched for that.
+// is touched for that. It quotes cells itself, since encoding/csv cannot tell
+// null from the empty string, and leaves a semicolon bare.
 package csv
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"odysync/record/rawjson"
@@ -19,11 +22,12 @@ import (
 )
 
 // Format writes a file for each table.
-var Format = folder.Tabular(".csv", false, begin)
+var Format = folder.Tabular(folder.Format{Extension: ".csv"}, false, begin)
 
 type encoder struct {
-	w    io.Writer
-	line []byte
+	w       io.Writer
+	line    []byte
+	tooLong int // cells that Excel cannot hold
 }
 
 func begin(w io.Writer, t *table.Table) (folder.Encoder, error) {
@@ -43,7 +47,11 @@ func (e *encoder) Row(key []string, cells [][]byte) error {
 		if rawjson.Kind(cell) == '0' {
 			e.line = append(e.line, cell...)
 		} else if cell != nil {
-			e.line = appendCell(e.line, rawjson.Text(cell))
+			text := rawjson.Text(cell)
+			e.line = appendCell(e.line, text)
+			if exceedsExcel(text) {
+				e.tooLong++
+			}
 		}
 		e.line = append(e.line, ',')
 	}
@@ -53,7 +61,19 @@ func (e *encoder) Row(key []string, cells [][]byte) error {
 	return err
 }
 
-func (e *encoder) Close() error { return nil }
+func (e *encoder) Close() (warning string, err error) {
+	if e.tooLong == 0 {
+		return "", nil
+	}
+	return fmt.Sprintf("cells with over 32,767 characters, which Excel would spill into new rows: %d; for a spreadsheet, use --to xlsx:DIR", e.tooLong), nil
+}
+
+// excelCell is the most that a cell holds in Excel, in UTF-16 code units.
+const excelCell = 32767
+
+func exceedsExcel(text []byte) bool {
+	return len(text) > excelCell && len(utf16.Encode(bytes.Runes(text))) > excelCell
+}
 
 // Some locales split on a semicolon, and some importers on a tab.
 var needsQuotes = [256]bool{',': true, '"': true, '\r': true, '\n': true, ';': true, '\t': true}
@@ -77,7 +97,8 @@ func appendCell(line, text []byte) []byte {
 		return append(line, text...)
 	}
 	for _, c := range text {
-		if line = append(line, c); c == '"' {
+		line = append(line, c)
+		if c == '"' {
 			line = append(line, '"')
 		}
 	}

@@ -58,8 +58,11 @@ func (s Store) Read(_ context.Context, name string) ([]byte, error) {
 }
 
 // List implements folder.Store.
-func (s Store) List(context.Context) (names []string, err error) {
-	entries, err := os.ReadDir(string(s))
+func (s Store) List(_ context.Context, dir string) (names []string, err error) {
+	entries, err := os.ReadDir(s.path(dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
@@ -112,6 +115,12 @@ func (s Store) Commit(ctx context.Context, run string, _, manifest []byte) error
 func (s Store) Remove(_ context.Context, name string) error {
 	return explain(osfile.RemoveAll(s.path(name)))
 }
+
+// RemoveFolder implements folder.Store.
+func (s Store) RemoveFolder(ctx context.Context, name string) error { return s.Remove(ctx, name) }
+
+// KeepsRemoved implements folder.Store.
+func (Store) KeepsRemoved(context.Context) bool { return false }
 
 func (s Store) syncFolder(name string) error { return explain(osfile.SyncDir(s.path(name))) }
 

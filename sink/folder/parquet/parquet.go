@@ -23,7 +23,7 @@ const (
 )
 
 // Format writes a file for each table.
-var Format = folder.Tabular(".parquet", true, begin)
+var Format = folder.Tabular(folder.Format{Extension: ".parquet", PrefixPerTable: true}, true, begin)
 
 // encoder gathers a batch of rows by column, which is how the writer wants them.
 type encoder struct {
@@ -76,7 +76,8 @@ func (e *encoder) Row(key []string, cells [][]byte) error {
 		}
 		e.batch[at] = append(e.batch[at], value.Level(0, defined, at))
 	}
-	if e.rows++; len(e.text)+e.rows*len(e.batch)*valueBytes < batchBytes {
+	e.rows++
+	if len(e.text)+e.rows*len(e.batch)*valueBytes < batchBytes {
 		return nil
 	}
 	return e.flush()
@@ -117,11 +118,11 @@ func (e *encoder) flush() error {
 	return e.writer.Flush()
 }
 
-func (e *encoder) Close() error {
+func (e *encoder) Close() (warning string, err error) {
 	if err := e.flush(); err != nil {
-		return err
+		return "", err
 	}
-	return e.writer.Close()
+	return "", e.writer.Close()
 }
 
 // orderedGroup keeps its fields in our order; a parquet.Group sorts them by name.

@@ -16,40 +16,47 @@ import (
 )
 
 func connect() (*minio.Core, error) {
-	endpoint, err := url.Parse(cmp.Or(endpointFor("S3"), "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, sink.Refuse("AWS_ENDPOINT_URL must be an origin alone, such as https://storage.example.com")
-	}
-	creds, err := findCredentials()
+	profile, err := readProfile(os.Getenv("AWS_PROFILE"))
 	if err != nil {
 		return nil, err
 	}
-	core, err := minio.NewCore(endpoint.Host, &minio.Options{
-		Creds: creds, Secure: endpoint.Scheme == "https", MaxRetries: 6,
-		Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
-	})
+	origin, err := profile.endpoint("S3")
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := url.Parse(cmp.Or(origin, "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
+		return nil, sink.Refuse("AWS_ENDPOINT_URL, or a profile's endpoint_url, must be an origin alone, such as https://storage.example.com")
+	}
+	creds, err := findCredentials(profile)
+	if err != nil {
+		return nil, err
+	}
+	secure := endpoint.Scheme == "https"
+	base, err := minio.DefaultTransport(secure)
+	if err != nil {
+		return nil, err
+	}
+	core, err := minio.NewCore(endpoint.Host, &minio.Options{Creds: creds, Secure: secure, Region: profile.region(), Transport: transport{base}, MaxRetries: attempts})
 	if err != nil {
 		return nil, sink.Refuse("AWS_ENDPOINT_URL: %w", err)
 	}
 	return core, nil
 }
 
-func endpointFor(service string) string {
-	return cmp.Or(os.Getenv("AWS_ENDPOINT_URL_"+service), os.Getenv("AWS_ENDPOINT_URL"))
-}
-
 // findCredentials takes only what the environment points to. The library's own
 // chain would end by asking a metadata address that nobody named.
-func findCredentials() (*credentials.Credentials, error) {
+func findCredentials(profile profile) (*credentials.Credentials, error) {
 	switch {
 	case os.Getenv("AWS_ACCESS_KEY_ID") != "" && os.Getenv("AWS_SECRET_ACCESS_KEY") != "":
 		return credentials.NewEnvAWS(), nil
 	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
-		return credentials.NewIAM(endpointFor("STS")), nil
+		endpoint, err := profile.endpoint("STS")
+		return credentials.NewIAM(endpoint), err
 	case os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") != "", os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "":
 		return credentials.NewIAM(""), nil
-	case os.Getenv("AWS_PROFILE") != "":
-		return credentials.NewFileAWSCredentials("", ""), nil
+	case profile.name != "":
+		return profile.credentials()
 	}
 	return nil, sink.Refuse("there are no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
 		"or AWS_WEB_IDENTITY_TOKEN_FILE and AWS_ROLE_ARN, or AWS_PROFILE")

@@ -5,25 +5,22 @@
 package s3
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"io/fs"
-	"net/http"
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"golang.org/x/sync/errgroup"
 
 	"odysync/sink"
 	"odysync/sink/folder"
 )
 
-// requestTimeout ends a request whose body stalls. It is ample for one part on a slow line.
-const requestTimeout = 10 * time.Minute
+const removalsAtOnce = 16
 
 // Location is a prefix in a bucket.
 type Location struct{ bucket, prefix string }
@@ -47,15 +44,12 @@ type store struct {
 	client func() (*minio.Core, error)
 }
 
-// request runs a few calls that belong together.
-func (s *store) request(ctx context.Context, do func(context.Context, *minio.Core) error) error {
+func (s *store) withClient(use func(*minio.Core) error) error {
 	client, err := s.client()
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	return explain(do(ctx, client))
+	return explain(use(client))
 }
 
 func (*store) Check() error { return nil }
@@ -68,7 +62,7 @@ func (s *store) Read(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (s *store) get(ctx context.Context, name string) (data []byte, etag string, err error) {
-	err = s.request(ctx, func(ctx context.Context, client *minio.Core) error {
+	err = s.withClient(func(client *minio.Core) error {
 		body, info, _, err := client.GetObject(ctx, s.bucket, s.prefix+name, minio.GetObjectOptions{})
 		if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
 			return fs.ErrNotExist
@@ -83,60 +77,31 @@ func (s *store) get(ctx context.Context, name string) (data []byte, etag string,
 	return data, etag, err
 }
 
-func (s *store) List(ctx context.Context) (names []string, err error) {
-	err = s.request(ctx, func(ctx context.Context, client *minio.Core) error {
-		for object := range client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix}) {
+func (s *store) List(ctx context.Context, dir string) (names []string, err error) {
+	inside := strings.TrimPrefix(path.Join(s.prefix, dir)+"/", "/")
+	err = s.withClient(func(client *minio.Core) error {
+		for object := range client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: inside}) {
 			if object.Err != nil {
 				return object.Err
 			}
-			names = append(names, strings.TrimSuffix(strings.TrimPrefix(object.Key, s.prefix), "/"))
+			names = append(names, strings.TrimSuffix(strings.TrimPrefix(object.Key, inside), "/"))
 		}
 		return ctx.Err()
 	})
 	return names, err
 }
 
-func (s *store) Commit(ctx context.Context, _ string, old, manifest []byte) error {
-	var condition minio.PutObjectOptions
-	if old == nil {
-		condition.SetMatchETagExcept("*")
-	} else {
-		current, etag, err := s.get(ctx, folder.ManifestName)
-		if err != nil {
-			return err
-		}
-		if !bytes.Equal(current, old) {
-			return sink.ErrOvertaken
-		}
-		condition.SetMatchETag(etag)
-	}
-	err := s.putWhole(ctx, folder.ManifestName, manifest, condition)
-	switch statusOf(err) {
-	case http.StatusNotImplemented: // a store without conditional writes
-		return s.putWhole(ctx, folder.ManifestName, manifest, minio.PutObjectOptions{})
-	case http.StatusPreconditionFailed, http.StatusConflict:
-		// A retry after a lost reply fails against its own first attempt.
-		if current, err := s.Read(ctx, folder.ManifestName); err != nil || bytes.Equal(current, manifest) {
-			return err
-		}
-		return sink.ErrOvertaken
-	}
-	return err
+func (s *store) Remove(ctx context.Context, name string) error {
+	return s.withClient(func(client *minio.Core) error {
+		return client.RemoveObject(ctx, s.bucket, s.prefix+name, minio.RemoveObjectOptions{})
+	})
 }
 
-func (s *store) Remove(ctx context.Context, name string) error {
-	return s.request(ctx, func(ctx context.Context, client *minio.Core) error {
-		if strings.HasPrefix(name, ".") { // a marker, the one kind of file that is removed alone
-			return client.RemoveObject(ctx, s.bucket, s.prefix+name, minio.RemoveObjectOptions{})
-		}
-		inside := s.prefix + name + "/"
-		for object := range client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: inside, Recursive: true}) {
-			if object.Err != nil {
-				return object.Err
-			}
-			if err := client.RemoveObject(ctx, s.bucket, object.Key, minio.RemoveObjectOptions{}); err != nil {
-				return err
-			}
+func (s *store) RemoveFolder(ctx context.Context, name string) error {
+	inside := s.prefix + name + "/"
+	return s.withClient(func(client *minio.Core) error {
+		if err := s.removeObjects(ctx, client, inside); err != nil {
+			return err
 		}
 		// No reader sees unfinished uploads, so a policy that forbids this is no failure.
 		uploads, _ := client.ListMultipartUploads(ctx, s.bucket, inside, "", "", "", 1000)
@@ -145,4 +110,32 @@ func (s *store) Remove(ctx context.Context, name string) error {
 		}
 		return ctx.Err()
 	})
+}
+
+// removeObjects makes a request for each, since not every store can delete in batches.
+func (s *store) removeObjects(ctx context.Context, client *minio.Core, prefix string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(removalsAtOnce)
+	for object := range client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+		group.Go(func() error {
+			if object.Err != nil {
+				return object.Err
+			}
+			return client.RemoveObject(ctx, s.bucket, object.Key, minio.RemoveObjectOptions{})
+		})
+	}
+	return group.Wait()
+}
+
+// KeepsRemoved asks in two ways, since the credentials need not be allowed to read the bucket's settings.
+func (s *store) KeepsRemoved(ctx context.Context) bool {
+	client, err := s.client()
+	if err != nil {
+		return false
+	}
+	if versioning, err := client.GetBucketVersioning(ctx, s.bucket); err == nil && versioning.Status != "" {
+		return true
+	}
+	info, err := client.StatObject(ctx, s.bucket, s.prefix+folder.ManifestName, minio.StatObjectOptions{})
+	return err == nil && info.VersionID != "" && info.VersionID != "null"
 }

@@ -2,99 +2,72 @@ package s3
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"crypto/md5"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"io"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 	"golang.org/x/sync/errgroup"
 )
 
-// partSize allows 80 GB to a file, at S3's 10,000 parts.
-const partSize = 8 << 20
+const (
+	// smallFile is the most that goes in one request. A streamed upload takes three, and a part's worth of memory.
+	smallFile = 1 << 20
+	// partSize allows 80 GB to a file, at S3's 10,000 parts.
+	partSize = 8 << 20
+)
 
-// Put sends a small file in one request, and a large one in parts as it is
-// written. Remove clears the parts of one that fails.
+// errCutOff stands in for a writer's own error, which the library might take for the end of the file.
+var errCutOff = errors.New("the file was cut off")
+
+// Put uploads a file while it is being written.
 func (s *store) Put(ctx context.Context, name string, fill func(io.Writer) error) error {
-	u := &upload{store: s, ctx: ctx, key: s.prefix + name}
-	err := fill(u)
-	if err == nil && u.id == "" {
-		return s.putWhole(ctx, name, u.filling, minio.PutObjectOptions{})
-	}
-	if err == nil {
-		err = u.sendPart()
-	}
-	if err := cmp.Or(err, u.inFlight.Wait()); err != nil {
-		return err
-	}
-	return s.request(ctx, func(ctx context.Context, client *minio.Core) error {
-		_, err := client.CompleteMultipartUpload(ctx, s.bucket, u.key, u.id, u.parts, minio.PutObjectOptions{})
+	reader, writer := io.Pipe()
+	var uploading errgroup.Group
+	uploading.Go(func() error {
+		err := s.upload(ctx, name, reader)
+		reader.CloseWithError(err)
 		return err
 	})
-}
-
-func (s *store) putWhole(ctx context.Context, name string, data []byte, options minio.PutObjectOptions) error {
-	options.DisableContentSha256 = true
-	return s.request(ctx, func(ctx context.Context, client *minio.Core) error {
-		_, err := client.PutObject(ctx, s.bucket, s.prefix+name, bytes.NewReader(data), int64(len(data)), "", checksum(data), options)
+	if err := fill(writer); err != nil {
+		writer.CloseWithError(errCutOff)
+		_ = uploading.Wait() // if it failed first, that is the error which fill got
 		return err
-	})
-}
-
-// checksum is signed with the request, and the store checks the body against it.
-// It takes the place of the library's signing by chunks, which not every store knows.
-func checksum(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-// upload fills one part while it sends the one before.
-type upload struct {
-	*store
-	ctx              context.Context
-	key, id          string
-	parts            []minio.CompletePart
-	filling, sending []byte
-	inFlight         errgroup.Group
-}
-
-func (u *upload) Write(data []byte) (int, error) {
-	for rest := data; len(rest) > 0; {
-		if len(u.filling) == partSize {
-			if err := u.sendPart(); err != nil {
-				return 0, err
-			}
-		}
-		if len(u.filling) > 0 && cap(u.filling) < partSize {
-			u.filling = append(make([]byte, 0, partSize), u.filling...)
-		}
-		fits := min(len(rest), partSize-len(u.filling))
-		u.filling, rest = append(u.filling, rest[:fits]...), rest[fits:]
 	}
-	return len(data), nil
+	return errors.Join(writer.Close(), uploading.Wait())
 }
 
-func (u *upload) sendPart() error {
-	err := u.inFlight.Wait()
-	if err == nil && u.id == "" {
-		err = u.request(u.ctx, func(ctx context.Context, client *minio.Core) (err error) {
-			u.id, err = client.NewMultipartUpload(ctx, u.bucket, u.key, minio.PutObjectOptions{})
-			return err
-		})
-	}
+func (s *store) upload(ctx context.Context, name string, content io.Reader) error {
+	start, err := io.ReadAll(io.LimitReader(content, smallFile))
 	if err != nil {
 		return err
 	}
-	u.filling, u.sending = u.sending[:0], u.filling
-	u.inFlight.Go(func() error {
-		return u.request(u.ctx, func(ctx context.Context, client *minio.Core) error {
-			part, err := client.PutObjectPart(ctx, u.bucket, u.key, u.id, len(u.parts)+1, bytes.NewReader(u.sending), int64(len(u.sending)),
-				minio.PutObjectPartOptions{Sha256Hex: checksum(u.sending), DisableContentSha256: true})
-			u.parts = append(u.parts, minio.CompletePart{PartNumber: part.PartNumber, ETag: part.ETag})
-			return err
+	if len(start) < smallFile {
+		return s.putWhole(ctx, name, start, minio.PutObjectOptions{})
+	}
+	return s.withClient(func(client *minio.Core) error {
+		_, err := client.Client.PutObject(ctx, s.bucket, s.prefix+name, io.MultiReader(bytes.NewReader(start), content), -1, minio.PutObjectOptions{
+			PartSize:             partSize,
+			DisableContentSha256: true, // not every store knows signing by chunks
+			// Object Lock demands a checksum. To Google the library streams without parts, and cannot add one.
+			SendContentMd5: !s3utils.IsGoogleEndpoint(*client.EndpointURL()),
 		})
+		return err
 	})
-	return nil
+}
+
+// putWhole signs the SHA-256 with the request, and adds the MD5 that Object Lock demands.
+func (s *store) putWhole(ctx context.Context, name string, data []byte, options minio.PutObjectOptions) error {
+	options.DisableContentSha256 = true
+	md5Sum, sha256Sum := md5.Sum(data), sha256.Sum256(data)
+	return s.withClient(func(client *minio.Core) error {
+		_, err := client.PutObject(ctx, s.bucket, s.prefix+name, bytes.NewReader(data), int64(len(data)),
+			base64.StdEncoding.EncodeToString(md5Sum[:]), hex.EncodeToString(sha256Sum[:]), options)
+		return err
+	})
 }
