@@ -10,7 +10,10 @@ import (
 )
 
 // Fact is one line of what an export says about itself.
-type Fact struct{ Name, Text string }
+type Fact struct {
+	Name, Text string
+	Gap        bool // it tells of something that the export lacks
+}
 
 // streamTitles name the streams for people who have not read the manual.
 var streamTitles = map[string]string{record.Threads: "Messages", record.Messages: "Search results", "media": "Pictures and recordings"}
@@ -19,14 +22,14 @@ var streamTitles = map[string]string{record.Threads: "Messages", record.Messages
 func (p *Publication) About(h *history.History) []Fact {
 	const layout = "2 January 2006, 15:04 MST"
 	zone := p.TimeZone()
-	facts := []Fact{{"Business numbers", strings.Join(h.OwnNumbers, ", ")}}
+	facts := []Fact{{Name: "Business numbers", Text: strings.Join(h.OwnNumbers, ", ")}}
 	if len(h.OwnNumbers) == 0 {
 		facts[0].Text = "Ody's records do not say."
 	}
 	if p.Options.Demo {
-		facts = append(facts, Fact{"Demo", "The people and all that they say are invented."})
+		facts = append(facts, Fact{Name: "Demo", Text: "The people and all that they say are invented."})
 	}
-	facts = append(facts, Fact{"Written", p.Manifest.PublishedAt.In(zone).Format(layout)}, Fact{"Time zone", zoneName(zone, p.Manifest.PublishedAt)})
+	facts = append(facts, Fact{Name: "Written", Text: p.Manifest.PublishedAt.In(zone).Format(layout)}, Fact{Name: "Time zone", Text: zoneName(zone, p.Manifest.PublishedAt)})
 	for _, stream := range record.Streams {
 		entry := p.Manifest.Streams[stream.Name]
 		if entry == nil || stream.Kind == record.SearchHits && entry.Coverage == checkpoint.Skipped {
@@ -44,15 +47,21 @@ func (p *Publication) About(h *history.History) []Fact {
 		if !renamed {
 			title = strings.ToUpper(stream.Name[:1]) + stream.Name[1:]
 		}
-		facts = append(facts, Fact{title, text})
+		facts = append(facts, Fact{Name: title, Text: text, Gap: entry.Coverage != checkpoint.Complete})
 	}
 	if rules := p.Manifest.Redaction.Flags(); rules != "" {
-		facts = append(facts, Fact{"Left out on purpose", "Some fields were removed or disguised, by " + rules + "."})
+		facts = append(facts, Fact{Name: "Left out on purpose", Text: "Some fields were removed or disguised, by " + rules + ".", Gap: true})
 	}
 	for _, question := range h.Unanswered {
-		facts = append(facts, Fact{"Not understood", "odysync could not find " + question.Question + ", so it shows Ody's own fields. To name the right one, run it with " + question.Remedy + "."})
+		facts = append(facts, NotUnderstood(question))
 	}
 	return facts
+}
+
+// NotUnderstood says why Ody's own fields are shown, and what would mend that.
+func NotUnderstood(question record.Finding) Fact {
+	text := "odysync could not find " + question.Question + ", so it shows Ody's own fields. To name the right one, run it with " + question.Remedy + "."
+	return Fact{Name: "Not understood", Text: text, Gap: true}
 }
 
 func zoneName(zone *time.Location, at time.Time) string {
