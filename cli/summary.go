@@ -66,6 +66,11 @@ func (in *invocation) summaryText(summary job.Summary) string {
 	}
 	fmt.Fprintf(&text, "Run %s took %s and %d requests (%d retries); exit %d.\n", summary.RunID,
 		time.Since(summary.Started).Round(10*time.Millisecond), summary.Requests.Requests, summary.Requests.Retries, job.ExitCode(summary.Err))
+	for _, result := range summary.Published {
+		if result.Written.Open != "" {
+			fmt.Fprintf(&text, "To read the history, open %s in a browser.\n", in.clean(result.Written.Open))
+		}
+	}
 	return text.String()
 }
 

@@ -17,7 +17,7 @@ const variablePrefix = "ODYSYNC_"
 
 // In a demo these come only from the command line, so that it cannot touch a real set-up.
 var demoDefaults = map[string][]string{
-	"state": {"demo/odysync.db"}, "to": {"jsonl:demo/export"},
+	"state": {"demo/odysync.db"}, "to": {"jsonl:demo/export", "html:demo/archive"},
 	"metrics-file": nil, "pushgateway": nil, "ping-url": nil,
 }
 

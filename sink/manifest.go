@@ -27,7 +27,15 @@ type Manifest struct {
 	PublishedAt time.Time         `json:"published_at"`
 	Demo        bool              `json:"demo,omitzero"` // the records are invented
 	Redaction   redact.Rules      `json:"redaction,omitzero"`
+	Pages       *Pages            `json:"pages,omitempty"`
 	Streams     map[string]*Entry `json:"streams"` // and tables of items
+}
+
+// Pages describes the files of an archive.
+type Pages struct {
+	Files  int    `json:"files"`
+	List   string `json:"list"`   // of their checksums and paths
+	SHA256 string `json:"sha256"` // of the list
 }
 
 // Entry describes one stream, or one table of items, which has no Counts.

@@ -56,6 +56,7 @@ type Result struct {
 // counts files and bytes, and a database counts tables and rows.
 type Written struct {
 	Place  string // where a person finds the run
+	Open   string // the page to open in a browser, if the format has one
 	Files  int
 	Bytes  int64
 	Tables int

@@ -9,6 +9,7 @@ import (
 	"odysync/internal/suggest"
 	"odysync/sink/folder"
 	"odysync/sink/folder/csv"
+	"odysync/sink/folder/html"
 	"odysync/sink/folder/jsonl"
 	"odysync/sink/folder/parquet"
 	"odysync/sink/folder/vcard"
@@ -28,6 +29,7 @@ func kinds() []kind {
 		folderKind("jsonl", jsonl.Format),
 		folderKind("csv", csv.Format),
 		folderKind("parquet", parquet.Format),
+		folderKind("html", html.Format),
 		folderKind("xlsx", xlsx.Format),
 		folderKind("vcard", vcard.Format),
 		{names: []string{"sqlite"}, usage: "FILE", parse: parseSQLite},

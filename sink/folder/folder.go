@@ -63,6 +63,8 @@ type Format struct {
 	PrefixPerTable bool
 	// Files lists the files of a run, and writes none. It is also called as a check.
 	Files func(p *sink.Publication) ([]File, error)
+	// Site, if set, puts pages that are too many to list beforehand.
+	Site func(ctx context.Context, p *sink.Publication, put Put) (Site, error)
 }
 
 // File is one file of a run.
@@ -116,12 +118,12 @@ func (s *Sink) readManifest(ctx context.Context, name string) (*sink.Manifest, [
 }
 
 // Check implements sink.Sink.
-func (s *Sink) Check(_ context.Context, p *sink.Publication) error {
+func (s *Sink) Check(ctx context.Context, p *sink.Publication) error {
 	_, err := s.Format.Files(p)
 	if err == nil && p.Last != nil && !p.Options.TakeOver {
 		err = checkFormat(p.Last, s.Format.Extension)
 	}
-	return errors.Join(err, s.Store.Check())
+	return errors.Join(err, s.Store.Check(), s.checkFirstPage(ctx))
 }
 
 // checkFormat keeps two jobs from sharing a folder, where each would prune the other's runs and split its change feeds.
@@ -154,7 +156,7 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	// Older runs go first, in case the disk is full. Whatever goes wrong here is reported by the second pruning.
 	prunedFirst, _ := s.prune(ctx, p, p.Last)
 	run := p.Manifest.Run
-	manifest, err := s.writeRun(ctx, p)
+	manifest, firstPage, err := s.writeRun(ctx, p)
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abandonWithin)
 		defer cancel()
@@ -163,6 +165,9 @@ func (s *Sink) Write(ctx context.Context, p *sink.Publication) error {
 	}
 	// A commit that reports a failure may have happened, so its files must stay.
 	if err := s.Store.Commit(ctx, run, old, manifest); err != nil {
+		return err
+	}
+	if err := s.putFirstPage(ctx, p, firstPage); err != nil {
 		return err
 	}
 	p.Written.Place = s.placeOf(ctx, run)
@@ -181,10 +186,10 @@ func (s *Sink) placeOf(ctx context.Context, run string) string {
 	return top + run + "/"
 }
 
-func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest []byte, err error) {
+func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest, firstPage []byte, err error) {
 	files, err := s.Format.Files(p)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if s.Format.PrefixPerTable && s.Dir == "" {
 		for i, file := range files {
@@ -198,15 +203,18 @@ func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest []by
 	}
 	run := p.Manifest.Run
 	if err := s.markUnfinished(ctx, run, p); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := s.putFiles(ctx, p, files); err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	if firstPage, err = s.putSite(ctx, p); err != nil {
+		return nil, nil, err
 	}
 	if manifest, err = p.Manifest.Encode(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return manifest, s.putBytes(ctx, run+"/"+ManifestName, manifest)
+	return manifest, firstPage, s.putBytes(ctx, run+"/"+ManifestName, manifest)
 }
 
 func (s *Sink) putFiles(ctx context.Context, p *sink.Publication, files []File) error {

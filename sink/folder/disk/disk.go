@@ -94,7 +94,7 @@ func (s Store) Put(_ context.Context, name string, fill func(io.Writer) error) e
 
 // Commit implements folder.Store. Under the lock, the manifest cannot have changed.
 func (s Store) Commit(ctx context.Context, run string, _, manifest []byte) error {
-	if err := cmp.Or(s.syncFolder(run), s.syncFolder(".")); err != nil {
+	if err := cmp.Or(s.syncTree(run), s.syncFolder(".")); err != nil {
 		return err
 	}
 	err := s.Put(ctx, folder.ManifestName, func(w io.Writer) error {
@@ -123,6 +123,15 @@ func (s Store) RemoveFolder(ctx context.Context, name string) error { return s.R
 func (Store) KeepsRemoved(context.Context) bool { return false }
 
 func (s Store) syncFolder(name string) error { return explain(osfile.SyncDir(s.path(name))) }
+
+func (s Store) syncTree(name string) error {
+	return explain(filepath.WalkDir(s.path(name), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			err = osfile.SyncDir(path)
+		}
+		return err
+	}))
+}
 
 func explain(err error) error {
 	switch {
