@@ -165,7 +165,7 @@ func TestAViewThatNeedsTheOldTypeKeepsWorking(t *testing.T) {
 		w.publish()
 		w.db.MustExec(`CREATE VIEW total AS SELECT sum(v)::int AS v FROM calls`)
 		w.put("calls", `{"id":"b","v":"7;8"}`)
-		equal(w, "the notes name the old column", strings.Contains(strings.Join(w.publish().Notes, "\n"), `now reads "v_as_integer"`), true)
+		w.notesSay(w.publish(), `now reads "v_as_integer"`)
 		w.put("calls", `{"id":"c","v":3}`)
 		w.publish()
 		w.selects(`SELECT * FROM total`, row{"v": "10"})

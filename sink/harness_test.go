@@ -128,7 +128,9 @@ func (w *world) loseState() { w.useState(filepath.Join(w.TempDir(), "state.db"))
 func (w *world) commit(stream string, c checkpoint.Commit) {
 	mirror := must(w.state.Mirror(w.Context(), stream))
 	if c.Progress == nil {
-		c.Progress = &checkpoint.Progress{Coverage: checkpoint.Complete}
+		progress := must(w.state.Progress(stream))
+		progress.Coverage, progress.Reason = checkpoint.Complete, ""
+		c.Progress = &progress
 	}
 	check(mirror.Store(w.Context(), c))
 }
@@ -166,6 +168,13 @@ func (w *world) refuses(saying string) {
 	wantRefusal(w, err, saying)
 	after, _ := must(w.sinks())[0].Last(w.Context())
 	equal(w, "manifest after a refusal", after.SameRun(before), true)
+}
+
+func (w *world) notesSay(result sink.Result, saying string) {
+	w.Helper()
+	if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, saying) {
+		w.Errorf("got notes %q, want one that says %q", notes, saying)
+	}
 }
 
 func (w *world) manifest() *sink.Manifest { return must(must(w.sinks())[0].Last(w.Context())) }

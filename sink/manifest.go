@@ -46,6 +46,9 @@ type Entry struct {
 	Coverage checkpoint.Coverage `json:"coverage"`
 	Reason   string              `json:"reason,omitempty"`
 	AsOf     time.Time           `json:"as_of,omitzero"`
+	// Only threads have these: how many messages they hold, and when the one that was read longest ago was read.
+	Messages   *int      `json:"messages,omitzero"`
+	OldestRead time.Time `json:"oldest_read_at,omitzero"`
 	*checkpoint.Counts
 	Changes       string   `json:"changes,omitempty"`
 	ChangesSHA256 string   `json:"changes_sha256,omitempty"`

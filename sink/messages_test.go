@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"odysync/checkpoint"
 	"odysync/record"
 )
 
@@ -143,4 +145,24 @@ func TestARuleForConversationsReachesTheirCopyInTheThread(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheManifestCountsMessagesAndDatesTheStalestThread(t *testing.T) {
+	forEach(t, []string{"jsonl", "sqlite"}, func(w *world) {
+		stalest := time.Date(2026, 12, 1, 2, 0, 0, 0, time.UTC)
+		w.commit("threads", checkpoint.Commit{
+			Records: []record.Record{
+				{ID: "t", JSON: []byte(`{"id":"t","thread":{"messages":[{"id":"a"},{"id":"b"}]}}`)},
+				{ID: "u", JSON: []byte(`{"id":"u","thread":{"messages":[{"id":"c"}]}}`)},
+			},
+			Threads: []checkpoint.Thread{
+				{ID: "t", Under: 1, Messages: 2, AskedAt: stalest.AddDate(0, 0, 9).UnixNano()},
+				{ID: "u", Under: 1, Messages: 1, AskedAt: stalest.UnixNano()},
+			},
+		})
+		w.publish()
+		threads := w.manifest().Streams["threads"]
+		equal(w, "messages", threads.Messages, new(3))
+		equal(w, "oldest read", threads.OldestRead, stalest)
+	})
 }

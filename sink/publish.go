@@ -163,6 +163,7 @@ func (p *Publication) describe(ctx context.Context, stream checkpoint.Stream) (*
 	return &Entry{
 		Records: stream.Records, Coverage: stream.Coverage, Reason: stream.Reason,
 		AsOf: stream.AsOf.UTC().Truncate(time.Second), Counts: &counts,
+		Messages: stream.Messages, OldestRead: stream.OldestRead,
 	}, err
 }
 

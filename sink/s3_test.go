@@ -60,7 +60,7 @@ func TestAnUploadThatFailsAtPartThreeLeavesNoStrays(t *testing.T) {
 	w.publish()
 	equal(t, "contacts", len(w.live("contacts")), 20)
 	w.noStrays()
-	uploads := must(s3Client(t).ListMultipartUploads(t.Context(), strings.Split(w.spec, "/")[2], "", "", "", "", 1000))
+	uploads := must(s3Client(t).ListMultipartUploads(t.Context(), w.bucket(), "", "", "", "", 1000))
 	equal(t, "unfinished uploads", len(uploads.Uploads), 0)
 }
 
@@ -127,6 +127,12 @@ func TestTwoStatesCannotBothCommitToABucket(t *testing.T) {
 	quick.holds("calls", row{"id": "quick"})
 }
 
+func withoutS3Credentials(t *testing.T) {
+	for _, name := range []string{"ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "WEB_IDENTITY_TOKEN_FILE", "CONTAINER_CREDENTIALS_RELATIVE_URI", "CONTAINER_CREDENTIALS_FULL_URI", "PROFILE"} {
+		t.Setenv("AWS_"+name, "")
+	}
+}
+
 func TestS3Credentials(t *testing.T) {
 	w := newWorld(t, newTarget(t, "jsonl+s3"))
 	w.put("calls", `{"id":"k"}`)
@@ -141,9 +147,7 @@ func TestS3Credentials(t *testing.T) {
 			</AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`, keys)
 	}))
 	defer tokenService.Close()
-	for _, name := range []string{"ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "WEB_IDENTITY_TOKEN_FILE", "CONTAINER_CREDENTIALS_RELATIVE_URI", "CONTAINER_CREDENTIALS_FULL_URI", "PROFILE"} {
-		t.Setenv("AWS_"+name, "")
-	}
+	withoutS3Credentials(t)
 	w.refuses("no S3 credentials")
 
 	token := filepath.Join(t.TempDir(), "token")

@@ -72,8 +72,7 @@ func TestADroppedValueThatAReaderHoldsInTheFileGoesWithTheNextPublish(t *testing
 		check(reader.GetContext(w.Context(), &email, `SELECT email FROM contacts`))
 
 		w.Drop = []string{"contacts.email"}
-		notes := strings.Join(w.publish().Notes, "\n")
-		equal(w, "the notes warn: "+notes, strings.Contains(notes, "still in the file"), true)
+		w.notesSay(w.publish(), "still in the file")
 
 		// The reader stays connected, so SQLite does not empty the log on its own.
 		must(reader.ExecContext(w.Context(), `COMMIT`))

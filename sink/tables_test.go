@@ -116,3 +116,12 @@ func TestCSVRunsNoFormula(t *testing.T) {
 		equal(w, "what DuckDB reads", duckDB(w, w.content(entry.File, entry.SHA256), "FROM read_csv(%s, all_varchar = true) ORDER BY id"), want)
 	})
 }
+
+func TestCSVSaysWhichFileExcelWouldSpill(t *testing.T) {
+	forEach(t, []string{"csv"}, func(w *world) {
+		w.put("contacts", `{"id":"a","v":"`+strings.Repeat("é", 32767)+`"}`)
+		w.put("calls", `{"id":"k","v":"`+strings.Repeat("😀", 16384)+`"}`) // Excel counts each as two
+		equal(w, "notes", w.publish().Notes,
+			[]string{"calls.csv: cells with over 32,767 characters, which Excel would spill into new rows: 1; for a spreadsheet, use --to xlsx:DIR"})
+	})
+}

@@ -85,6 +85,8 @@ func newTarget(t testing.TB, name string) target {
 	return to
 }
 
+func (to target) bucket() string { return strings.Split(to.spec, "/")[2] }
+
 func uniqueName() string { return "t" + strings.ToLower(rand.Text()) }
 
 func init() {
@@ -187,12 +189,17 @@ func rowOf(object []byte) row {
 }
 
 // duckDB runs a query whose %s stands for a file with the given content.
-func duckDB(t testing.TB, data []byte, query string) (rows []row) {
+func duckDB(t testing.TB, data []byte, query string) []row {
 	t.Helper()
-	program, _ := exec.LookPath("duckdb")
 	path := filepath.Join(t.TempDir(), "data")
 	check(os.WriteFile(path, data, 0o600))
-	command := exec.Command(need(t, "duckdb", program), "-no-stdin", "-jsonlines", "-c", "SET autoinstall_known_extensions = false; "+fmt.Sprintf(query, "'"+path+"'"))
+	return runDuckDB(t, fmt.Sprintf(query, "'"+path+"'"))
+}
+
+func runDuckDB(t testing.TB, query string) (rows []row) {
+	t.Helper()
+	program, _ := exec.LookPath("duckdb")
+	command := exec.Command(need(t, "duckdb", program), "-no-stdin", "-jsonlines", "-c", "SET autoinstall_known_extensions = false; "+query)
 	command.Env = append(os.Environ(), "TZ=UTC")
 	out, err := command.CombinedOutput()
 	if err != nil {
