@@ -26,7 +26,7 @@ type bar struct{ Series, X, Y, Width, Height, Title string }
 type tick struct{ At, Label string }
 
 const (
-	mostLabels = 8
+	mostLabels = 4
 	gridSteps  = 4
 	barsShare  = 0.72 // of a column's width
 	// fewestColumns keeps the bars of a short history from filling the chart.

@@ -92,7 +92,7 @@ func side(direction record.Direction) string {
 }
 
 func (s *site) messageEntry(m history.Message) entry {
-	e := entry{Class: side(m.Direction), Text: m.Text, Footer: s.clock.timeOfDay(m.Time), time: m.Time}
+	e := entry{Class: "message " + side(m.Direction), Text: m.Text, Footer: s.clock.timeOfDay(m.Time), time: m.Time}
 	if m.Direction != record.Inbound {
 		e.Footer = joined(e.Footer, m.Status)
 	}
@@ -121,7 +121,7 @@ func (s *site) callEntry(call *history.Call, root string) entry {
 		d.Fields = record.Flatten(call.JSON)
 	}
 	return entry{
-		Class: side(call.Direction) + " call", Footer: joined(s.clock.timeOfDay(call.Time), length(call.Duration)),
+		Class: "call " + side(call.Direction), Footer: joined(s.clock.timeOfDay(call.Time), length(call.Duration)),
 		Details: d, time: call.Time, call: call,
 	}
 }

@@ -95,7 +95,7 @@ func (s *site) addCallList() {
 				s.indexCall(name, rows[i])
 			}
 		}
-		body := listPage[callRow]{joined(count(len(s.History.Calls), "call"), "times in "+s.clock.zoneName), rows, p, s.unanswered(record.Calls)}
+		body := listPage[callRow]{joined(count(len(s.History.Calls), "call"), s.clock.zoneName+" time"), rows, p, s.unanswered(record.Calls)}
 		s.addPage(name, page{Template: "calls", Title: "Calls", Body: body})
 	})
 }

@@ -105,7 +105,7 @@ func (t *totals) missingFiles() []sink.Fact {
 	if len(causes) == 0 {
 		return nil
 	}
-	total, lead := 0, "The cause"
+	total, lead := 0, "The cause in each case"
 	for _, n := range t.missing {
 		total += n
 	}

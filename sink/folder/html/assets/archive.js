@@ -7,7 +7,7 @@
 /** @typedef {{kind: string, month: number, file: string, filter: string}} ShardSummary */
 /** @typedef {{spellings: Record<string, string>, shards: ShardSummary[]}} Index */
 /** @typedef {{places: {link: string, title: string}[], text: string, hits: string}} Shard */
-/** @typedef {{kind: string, link: string, anchor: string, title: string, text: string, time: number, terms: string[]}} Hit */
+/** @typedef {{kind: string, link: string, anchor: string, title: string, text: string, time: number, rank: number, terms: string[]}} Hit */
 /** @typedef {(text: string) => string} Fold */
 
 const ROWS_AT_ONCE = 100;
@@ -124,8 +124,10 @@ async function scan({ kind, file }, terms, fold) {
   const [texts, hits] = [shard.text.split("\n"), shard.hits.split("\n")];
   return found.map((line) => {
     const [place, anchor, detail] = hits[line].split("\t");
-    const shown = kind === "texts" ? { text: texts[line], time: Number(detail) } : { text: detail, time: 0 };
-    return { kind, anchor, terms, ...shard.places[Number(place)], ...shown };
+    const hit = { kind, anchor, terms, ...shard.places[Number(place)] };
+    if (kind === "texts") return { ...hit, text: texts[line], time: Number(detail), rank: Number(detail) };
+    // Marcus comes before Amara for "mar".
+    return { ...hit, text: detail, time: 0, rank: terms.filter((term) => ` ${lines[line]}`.includes(` ${term}`)).length };
   });
 }
 
@@ -146,7 +148,7 @@ async function* find(index, kind, terms, signal) {
     shards.splice(0, ofOneMonth.length);
     const hits = await Promise.all(ofOneMonth.map((shard) => scan(shard, terms, fold)));
     signal.throwIfAborted();
-    yield* hits.flat().sort((a, b) => b.time - a.time);
+    yield* hits.flat().sort((a, b) => b.rank - a.rank);
   }
 }
 
