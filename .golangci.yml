@@ -64,6 +64,11 @@ linters:
         internal:
           files: ["${base-path}/internal/**", "!$test"]
           deny: [*cli, *config, *flags, *job, *sync, *sink, *submit, *checkpoint, *api, { pkg: odysync/record, desc: internal is plumbing that knows nothing of Ody }]
+        json:
+          files: ["!${base-path}/scripts/**", "!$test"]
+          deny:
+            - { pkg: encoding/json, desc: &json "use go-json-experiment, or record/rawjson to read without decoding" }
+            - { pkg: github.com/tidwall/gjson, desc: *json }
         sandbox:
           files: ["${base-path}/api/sandbox/**", "!$test"]
           deny:

@@ -42,7 +42,7 @@ type Stream struct {
 
 	// Damaged means that a block fails its checksum. Records and Changes then refuse the
 	// stream, since a part of it must not take the place of a whole earlier export.
-	Damaged bool `json:"damaged,omitempty"`
+	Damaged bool `json:"damaged,omitzero"`
 	// MendedAt is when damaged records were last dropped. The changes since an
 	// earlier version lack any of them that Ody had deleted.
 	MendedAt Version `json:"-"`

@@ -18,7 +18,13 @@ func (in *invocation) printStatus(s *job.Status) error {
 	if run := s.LastGoodExport; run != nil {
 		lastGood = fmt.Sprintf("%s (run %s)", ago(run.At), run.ID)
 	}
-	in.printTable(&text, [][]any{{"State:", s.State}, {"Last good export:", lastGood}})
+	heading := [][]any{{"State:", s.State}, {"Last good export:", lastGood}}
+	for _, stream := range s.Streams {
+		if stream.Messages != nil && stream.Coverage != checkpoint.Skipped {
+			heading = append(heading, []any{"Messages:", fmt.Sprintf("%d in the %s", *stream.Messages, stream.Name)})
+		}
+	}
+	in.printTable(&text, heading)
 	for _, rows := range [][][]any{runRows(s), in.streamRows(s), resumeRows(s), destinationRows(s), sentRows(s)} {
 		if len(rows) > 1 {
 			text.WriteString("\n")

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"odysync/checkpoint"
 	"odysync/job"
 	"odysync/record"
@@ -50,22 +52,29 @@ func (in *invocation) summaryText(summary job.Summary) string {
 		return ""
 	}
 	var text strings.Builder
+	var shown []checkpoint.Stream
 	rows := [][]any{{"STREAM", "RECORDS", "ADDED", "CHANGED", "DELETED", "COVERAGE"}}
 	for _, s := range summary.Streams {
 		withheld := summary.Command == job.PublishCommand && !slices.Contains(in.settings.Streams, s.Name)
 		if in.worthShowing(s.Stream) && !withheld {
+			shown = append(shown, s.Stream)
 			rows = append(rows, []any{s.Name, s.Records, s.Added, s.Changed, s.Deleted, describeCoverage(s.Stream)})
 		}
 	}
 	in.printTable(&text, rows)
 	text.WriteString("\n")
+	for _, stream := range shown {
+		if stream.Messages != nil && stream.Coverage != checkpoint.Skipped {
+			fmt.Fprintf(&text, "The %s hold %s.\n", stream.Name, count(*stream.Messages, "message"))
+		}
+	}
 	for _, result := range summary.Published {
 		for _, line := range describePublish(result) {
 			text.WriteString(in.clean(line) + "\n")
 		}
 	}
-	fmt.Fprintf(&text, "Run %s took %s and %d requests (%d retries); exit %d.\n", summary.RunID,
-		time.Since(summary.Started).Round(10*time.Millisecond), summary.Requests.Requests, summary.Requests.Retries, job.ExitCode(summary.Err))
+	fmt.Fprintf(&text, "Run %s took %s and %s (%s); exit %d.\n", summary.RunID, time.Since(summary.Started).Round(10*time.Millisecond),
+		count(int(summary.Requests.Requests), "request"), count(int(summary.Requests.Retries), "retry"), job.ExitCode(summary.Err))
 	for _, result := range summary.Published {
 		if result.Written.Open != "" {
 			fmt.Fprintf(&text, "To read the history, open %s in a browser.\n", in.clean(result.Written.Open))
@@ -80,6 +89,9 @@ func (in *invocation) worthShowing(stream checkpoint.Stream) bool {
 	named := in.isSet("streams") && slices.Contains(in.settings.Streams, stream.Name)
 	return declared.Kind != record.SearchHits || stream.Coverage != checkpoint.Skipped || named || len(in.settings.Search) > 0
 }
+
+// count writes a number as the tables do, without commas.
+func count(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }
 
 func describeCoverage(stream checkpoint.Stream) string {
 	return strings.TrimSuffix(string(stream.Coverage)+": "+stream.Reason, ": ")

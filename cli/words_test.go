@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,11 +73,21 @@ func TestQuietSpeaksOnlyWhenAPersonShouldLook(t *testing.T) {
 
 func TestTheSummarySaysWhatWasExportedAndWhere(t *testing.T) {
 	inWorld(t, smallWorkspace, func(w *world) {
-		w.run(0, "export", "--to", "csv:sheets")
-		w.wantSaid("Wrote sheets/latest/ (")
+		var texts int
+		for _, conversation := range w.Conversations() {
+			texts += len(conversation.Messages)
+		}
+		w.run(0, "export", "--to", "csv:sheets", "--metrics-file", "odysync.prom", "--metrics-name", "acme")
+		w.wantSaid("Wrote sheets/latest/ (", fmt.Sprintf("The threads hold %d messages.", texts))
 		w.wantUnsaid("skipped")
+		if want := fmt.Sprintf(`odysync_messages{workspace="acme"} %d`, texts); !slices.Contains(w.lines("odysync.prom"), want) {
+			t.Errorf("the metrics lack %s", want)
+		}
 		w.run(0, "status")
+		w.wantSaid(fmt.Sprintf(" %d in the threads", texts))
 		w.wantUnsaid("skipped")
+		w.run(0, "status", "--json")
+		w.wantSaid(fmt.Sprintf(`"messages": %d,`, texts))
 
 		w.run(0, "export", "--search", "a")
 		if !regexp.MustCompile(`(?m)^messages +[1-9]`).MatchString(w.output) {

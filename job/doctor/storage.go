@@ -91,7 +91,7 @@ func (c *Checkup) checkWorkspace(ctx context.Context) {
 	if c.state == nil || c.unusable || c.SameWorkspace {
 		return
 	}
-	if keyIsNew, err := sync.CheckWorkspace(ctx, c.Client, c.state, sync.Options{Search: c.Search}); err != nil {
+	if keyIsNew, err := sync.CheckWorkspace(ctx, c.Client, c.state, sync.Options{Search: c.Search, Reader: c.Reader}); err != nil {
 		c.fail("workspace", err)
 	} else if keyIsNew {
 		c.okf("workspace", "the key or URL is new, and agrees with what the state holds")

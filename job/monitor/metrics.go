@@ -29,6 +29,7 @@ var (
 	lastGap     = gauge{"last_hole_timestamp_seconds", "When the newest gap in the call history was found; 0 if there is none."}
 	gaps        = gauge{"holes", "Gaps in the call history: calls that were out of reach."}
 	records     = gauge{"records", "Live records in the state."}
+	messages    = gauge{"messages", "Messages that the threads in the state hold."}
 	coverage    = gauge{"coverage", "1 for the stream's coverage, 0 for the others."}
 
 	runEnded    = gauge{"last_run_timestamp_seconds", "When the command last ended."}
@@ -50,6 +51,9 @@ func (r Report) setStateGauges(f families) {
 	for _, s := range r.Streams {
 		stream := workspace.Merge(model.LabelSet{"stream": model.LabelValue(s.Name)})
 		f.set(records, stream, float64(s.Records))
+		if s.Messages != nil {
+			f.set(messages, workspace, float64(*s.Messages))
+		}
 		for _, level := range []checkpoint.Coverage{checkpoint.Complete, checkpoint.Partial, checkpoint.Skipped} {
 			var value float64
 			if level == s.Coverage {
