@@ -12,11 +12,12 @@ import (
 )
 
 // demoWorkspace takes a few seconds, and meets the rate limit on the way.
-var demoWorkspace = sandbox.Options{
-	Seed: 1, Contacts: 8000, Conversations: 500, Calls: 150,
-	Latency:   60 * time.Millisecond,
-	RateLimit: sandbox.RateLimit{Requests: 400, Window: 3 * time.Second},
-}
+var demoWorkspace = func() sandbox.Options {
+	workspace := sandbox.Demo()
+	workspace.Latency = 60 * time.Millisecond
+	workspace.RateLimit = sandbox.RateLimit{Requests: 200, Window: 2 * time.Second}
+	return workspace
+}()
 
 // clientConfig applies the settings to one vendor. A demo ignores the real origin and key.
 func (in *invocation) clientConfig(origin string, secret config.Secret, demoKey string) (api.Config, error) {

@@ -144,7 +144,7 @@ func TestADemoKeepsToItsFolder(t *testing.T) {
 		w.run(75, "export", "--demo", "--max-duration", "1s")
 		w.run(0, "export", "--demo")
 		left, _ := os.ReadDir(".")
-		if len(left) != 1 || !slices.Equal([]int{8000, 500}, []int{len(w.lines("demo/export/latest/contacts.jsonl")), len(w.lines("demo/export/latest/threads.jsonl"))}) {
+		if len(left) != 1 || !slices.Equal([]int{demoWorkspace.Contacts, demoWorkspace.Conversations}, []int{len(w.lines("demo/export/latest/contacts.jsonl")), len(w.lines("demo/export/latest/threads.jsonl"))}) {
 			w.t.Fatalf("the demo left %v", left)
 		}
 	})
