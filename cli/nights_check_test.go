@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/csv"
@@ -11,15 +12,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/jmoiron/sqlx"
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/parquet-go/parquet-go"
 	"github.com/tidwall/gjson"
 
-	"odysync/checkpoint"
+	"odysync/api/sandbox"
 )
 
 // localFolders may be down for a night. The JSONL export stays up: it is held
@@ -29,19 +31,16 @@ var localFolders = []string{"csv", "parquet", "sqlite"}
 func (n *nights) said(part string) bool { return strings.Contains(n.output, part) }
 
 func (n *nights) onlyBlames(folder string) bool {
-	return strings.Count(n.output, "error: ") == strings.Count(n.output, "error: "+folder)+strings.Count(n.output, "error: calls: some older")
+	return strings.Count(n.output, "error: ") == strings.Count(n.output, "error: "+folder)
 }
 
-func (n *nights) checkNight(down string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
+// checkDestinations holds the other destinations against the JSONL export.
+func (n *nights) checkDestinations(down string) {
 	export, liveBytes := map[string][]string{}, 0
 	for _, stream := range mirrored {
 		export[stream] = n.lines("export/latest/" + stream + ".jsonl")
 		liveBytes += len(strings.Join(export[stream], ""))
-		n.checkAgainstTruth(stream, n.byID(stream, export[stream]))
 	}
-	n.checkCallsPileUp(n.byID(calls, export[calls]))
 	for _, stream := range mirrored {
 		for folder, check := range map[string]func(string, []string){"csv": n.checkCSV, "parquet": n.checkParquet, "sqlite": n.checkSQLite} {
 			if folder != down {
@@ -49,43 +48,16 @@ func (n *nights) checkNight(down string) {
 			}
 		}
 	}
+	n.checkMessageRows(down)
 	if n.servers != nil && n.chance(80) {
 		n.check(n.servers.publishAndCheck(export))
 	}
 	state, err := os.Stat("odysync.db")
 	n.check(err)
-	if state.Size() > 2*int64(liveBytes) {
-		n.t.Fatalf("the state takes %d bytes for %d of records", state.Size(), liveBytes)
+	n.firstSize = cmp.Or(n.firstSize, state.Size())
+	if grown := state.Size() - n.firstSize; grown > int64(liveBytes) {
+		n.fail("the state has grown by %d bytes since the first good night, for %d of records", grown, liveBytes)
 	}
-}
-
-// checkAgainstTruth allows a record any form that it had tonight, absence included.
-func (n *nights) checkAgainstTruth(stream string, exported map[string]string) {
-	entry := n.manifest("export").Streams[stream]
-	complete := entry.Coverage == checkpoint.Complete
-	// A burst leaves a hole, and a conversation may vanish before its thread is asked for.
-	if excuse := map[string]string{calls: "out of reach", threads: "404"}[stream]; !complete && (excuse == "" || !strings.Contains(entry.Reason, excuse)) {
-		n.t.Fatalf("%s is %s after a good night: %s", stream, entry.Coverage, entry.Reason)
-	}
-	ids := maps.Clone(n.truths[0][stream])
-	maps.Copy(ids, exported)
-	for id := range ids {
-		got, held := exported[id]
-		wasSo := slices.ContainsFunc(n.truths, func(t truth) bool { return t[stream][id] == got })
-		vanished := n.truths[len(n.truths)-1][stream][id] == ""
-		if !wasSo && (complete || stream == calls && held || stream == threads && !vanished) {
-			n.t.Fatalf("%s %s is exported as %q, which it never was tonight; at dusk it was %q\n%s", stream, id, got, n.truths[0][stream][id], n.output)
-		}
-	}
-}
-
-func (n *nights) checkCallsPileUp(exported map[string]string) {
-	for id := range n.everCalled {
-		if exported[id] == "" {
-			n.t.Fatalf("call %s has been lost", id)
-		}
-	}
-	n.everCalled = exported
 }
 
 // replayFeeds follows every publish, also that of a run which stopped early.
@@ -130,18 +102,27 @@ func sameSet(what string, got, want []string) error {
 	if slices.Equal(got, want) {
 		return nil
 	}
-	return fmt.Errorf("%s differs from the JSONL export (-want +got):\n%s", what, cmp.Diff(want, got))
+	return fmt.Errorf("%s differs from the JSONL export (-want +got):\n%s", what, gocmp.Diff(want, got))
 }
 
-// telltales are the fields that show which form of a record a row has.
-var telltales = map[string]string{contacts: "updatedAt", conversations: "updatedAt", calls: "updatedAt", threads: "thread"}
+// telltale names the field that shows which form of a record a row has.
+func (n *nights) telltale(stream string) string {
+	switch {
+	case stream == threads:
+		return "thread"
+	case n.scenario.Shape == sandbox.Snake:
+		return "updated_at"
+	default:
+		return "updatedAt"
+	}
+}
 
 func (n *nights) wantTelltales(what, stream string, got, lines []string) {
 	want := make([]string, len(lines))
 	for i, line := range lines {
-		value := gjson.Get(line, telltales[stream])
+		value := gjson.Get(line, n.telltale(stream))
 		if !value.Exists() {
-			n.t.Fatalf("no %s in %s", telltales[stream], line)
+			n.t.Fatalf("no %s in %s", n.telltale(stream), line)
 		}
 		if want[i] = gjson.Get(line, "id").Str + " " + value.String(); what == "Parquet" && !value.Time().IsZero() {
 			want[i] = fmt.Sprint(gjson.Get(line, "id").Str, " ", value.Time().UnixMicro())
@@ -150,14 +131,44 @@ func (n *nights) wantTelltales(what, stream string, got, lines []string) {
 	n.same(what+" "+stream, got, want)
 }
 
-func (n *nights) checkCSV(stream string, lines []string) {
-	text, err := os.ReadFile("csv/latest/" + stream + ".csv")
+func (n *nights) readCSV(table string) [][]string {
+	text, err := os.ReadFile("csv/latest/" + table + ".csv")
 	n.check(err)
 	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(text), "\uFEFF"))).ReadAll()
 	n.check(err)
+	return rows
+}
+
+// checkMessageRows wants one row for each message, and a file's rows in time order.
+func (n *nights) checkMessageRows(down string) {
+	var want []string
+	times := map[string]time.Time{}
+	for conversation, line := range n.held[threads] {
+		for id, m := range n.messagesIn(line) {
+			want, times[id] = append(want, conversation+" "+id), m.Time
+		}
+	}
+	if down != "csv" {
+		var got []string
+		rows := n.readCSV("thread_messages")[1:] // id, conversation_id, …
+		for i, row := range rows {
+			got = append(got, row[1]+" "+row[0])
+			if i > 0 && row[1] == rows[i-1][1] && times[row[0]].Before(times[rows[i-1][0]]) {
+				n.fail("in thread_messages.csv, message %s follows a later one", row[0])
+			}
+		}
+		n.same("CSV thread_messages", got, want)
+	}
+	if down != "sqlite" {
+		n.same("SQLite thread_messages", n.liveInSQLite(`conversation_id || ' ' || id`, "thread_messages"), want)
+	}
+}
+
+func (n *nights) checkCSV(stream string, lines []string) {
+	rows := n.readCSV(stream)
 	var got []string
 	for _, row := range rows[1:] {
-		got = append(got, row[0]+" "+row[slices.Index(rows[0], telltales[stream])])
+		got = append(got, row[0]+" "+row[slices.Index(rows[0], n.telltale(stream))])
 	}
 	n.wantTelltales("CSV", stream, got, lines)
 }
@@ -167,7 +178,7 @@ func (n *nights) checkParquet(stream string, lines []string) {
 	n.check(err)
 	defer file.Close()
 	reader := parquet.NewReader(file)
-	column, _ := reader.Schema().Lookup(telltales[stream])
+	column, _ := reader.Schema().Lookup(n.telltale(stream))
 	var got []string
 	for rows := make([]parquet.Row, 100); err == nil; {
 		var count int
@@ -180,11 +191,14 @@ func (n *nights) checkParquet(stream string, lines []string) {
 }
 
 func (n *nights) checkSQLite(stream string, lines []string) {
+	n.same("SQLite "+stream, n.liveInSQLite("_raw", stream), lines)
+}
+
+func (n *nights) liveInSQLite(column, table string) (values []string) {
 	db := sqlx.MustOpen("sqlite3", "sqlite/ody.db")
 	defer db.Close()
-	var got []string
-	n.check(db.Select(&got, `SELECT _raw FROM `+stream+` WHERE _deleted_at IS NULL`))
-	n.same("SQLite "+stream, got, lines)
+	n.check(db.Select(&values, `SELECT `+column+` FROM `+table+` WHERE _deleted_at IS NULL`))
+	return values
 }
 
 // servers publishes to PostgreSQL and S3 from outside virtual time, as S3 refuses a wrong clock.

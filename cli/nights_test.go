@@ -7,63 +7,74 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"odysync/api/sandbox"
+	"github.com/jmoiron/sqlx"
 )
 
 var (
 	firstSeed = flag.Uint64("nights.from", 0, "the first seed of the thirty nights")
-	seeds     = flag.Uint64("nights.seeds", 2, "how many seeds of the thirty nights to run")
+	seeds     = flag.Uint64("nights.seeds", 3, "how many seeds of the thirty nights to run")
 )
 
-var mirrored = []string{contacts, conversations, calls, threads}
+var (
+	lists    = []string{contacts, conversations, calls}
+	mirrored = []string{contacts, conversations, calls, threads}
+)
 
 // nights is a month of exports from a workspace that will not hold still.
 type nights struct {
 	*world
-	servers *servers
+	scenario scenario
+	servers  *servers
 
-	mu     sync.Mutex // requests change the workspace from several goroutines
-	random *rand.Rand
-	truths []truth // each state of the workspace tonight
-	stopIn int     // requests until a signal
+	mu              sync.Mutex // requests change the workspace from several goroutines
+	random          *rand.Rand
+	history         period
+	forms           map[string]string
+	spent           int  // of tonight's budget
+	stopIn          int  // requests until a signal
+	mendIn          int  // requests until commits work again
+	hurried         bool // the run has a short --max-duration
+	hadBurst        bool
+	mostUnseenCalls int // that Ody had and the export lacked, at any moment
 
-	everCalled map[string]string
+	held       map[string]map[string]string // what the last publish had, by stream and id
 	replayed   map[string]map[string]string // the change feeds, applied night after night
 	lastFeed   string
+	lastGood   time.Time // when the last good night ended
 	goodNights int
+	firstSize  int64 // of the state
 }
-
-type truth map[string]map[string]string
 
 func TestThirtyNights(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			servers := startServers(t)
-			inWorld(t, sandbox.Options{
-				Seed: seed, Contacts: 1200, Conversations: 120, Calls: 50, PageSize: 60, Latency: 20 * time.Millisecond,
-				FaultRate: 0.05, CursorLifetime: 10 * time.Minute,
-				RateLimit: sandbox.RateLimit{
-					Requests: 60, Window: 10 * time.Second,
-					Headers: []sandbox.QuotaHeaders{sandbox.QuotaSeconds, sandbox.QuotaEpoch, sandbox.QuotaNone}[seed%3],
-				},
-			}, func(w *world) {
-				n := &nights{world: w, servers: servers, random: rand.New(rand.NewPCG(seed, 30)), replayed: truth{}}
-				w.Intercept(n.meddle)
-				for night := range 30 {
-					n.day(night)
-					n.night()
-					time.Sleep(time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)))
+			servers, scenario := startServers(t), drawScenario(seed)
+			t.Log(scenario)
+			inWorld(t, scenario.Options, func(w *world) {
+				n := &nights{
+					world: w, scenario: scenario, servers: servers, random: rand.New(rand.NewPCG(seed, 30)),
+					forms: map[string]string{}, held: map[string]map[string]string{}, replayed: map[string]map[string]string{},
 				}
-				if n.goodNights < 15 {
-					t.Errorf("only %d nights were good", n.goodNights)
+				w.Intercept(n.meddle)
+				for number := range 30 {
+					n.day(number)
+					n.night()
+					n.checkProgress(number)
+					time.Sleep(untilMidnight())
 				}
 			})
 		})
 	}
+}
+
+func untilMidnight() time.Duration {
+	return time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour))
 }
 
 func (n *nights) chance(percent int) bool { return n.random.IntN(100) < percent }
@@ -71,75 +82,133 @@ func (n *nights) chance(percent int) bool { return n.random.IntN(100) < percent 
 func (n *nights) day(number int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.Churn(0.03)
-	if n.chance(4) {
-		n.Add(calls, 150+n.random.IntN(100))
+	n.spent = 0
+	n.NextDay()
+	n.Churn(0.04)
+	if n.chance(3) && !n.hadBurst && n.held[calls] != nil {
+		n.Add(calls, n.scenario.CallsPerReply*3/4+n.random.IntN(n.scenario.CallsPerReply/2))
+		n.hadBurst = true
 	}
-	if n.chance(10) {
+	if n.chance(8) {
 		// The same field comes back with another type.
-		n.AddField([]string{contacts, conversations}[n.random.IntN(2)], fmt.Sprint("extra", number%2), []string{`7`, `"seven"`, `{"n":7}`}[n.random.IntN(3)])
+		n.AddField(oneOf(n.random, contacts, conversations), fmt.Sprint("extra", number%2), oneOf(n.random, `7`, `"seven"`, `{"n":7}`))
 	}
-	n.truths = nil
 	n.observe()
-}
-
-func (n *nights) observe() {
-	now := truth{}
-	for _, stream := range mirrored {
-		now[stream] = n.Truth(stream)
-	}
-	n.truths = append(n.truths, now)
+	time.Sleep(time.Minute)
 }
 
 func (n *nights) meddle(out http.ResponseWriter, r *http.Request, next http.Handler) {
+	atOdy := strings.HasPrefix(r.URL.Path, "/v1/")
+	if !n.beforeRequest(atOdy) {
+		out.Header().Set("Retry-After", strconv.Itoa(int(untilMidnight().Seconds())))
+		out.WriteHeader(http.StatusTooManyRequests)
+		return
+	}
+	next.ServeHTTP(out, r)
+	if atOdy && out.Header().Get("Retry-After") != "" {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.spent-- // the rate limit refused it
+	}
+}
+
+// beforeRequest makes trouble, and reports whether tonight's budget has room for the request.
+func (n *nights) beforeRequest(atOdy bool) bool {
 	n.mu.Lock()
+	defer n.mu.Unlock()
 	switch roll := n.random.IntN(300); {
-	case roll < 6:
+	case roll < 5:
 		n.Churn(0.002)
 		n.observe()
+	case roll < 7:
+		n.Spend(n.random.IntN(30))
 	case roll < 8:
-		n.Spend(n.random.IntN(60))
-	case roll < 9:
 		n.ExpireCursors()
 	}
 	if n.stopIn--; n.stopIn == 0 {
 		n.signal()
 	}
-	n.mu.Unlock()
-	next.ServeHTTP(out, r)
+	if n.mendIn--; n.mendIn == 0 {
+		n.mendCommits()
+	}
+	if !atOdy {
+		return true
+	}
+	room := !n.budgetIsSpent()
+	if room && n.mendIn <= 0 { // work that cannot be stored is not held against the budget
+		n.spent++
+	}
+	return room
 }
+
+func (n *nights) budgetIsSpent() bool { return n.scenario.budget > 0 && n.spent >= n.scenario.budget }
 
 // night runs the export as a scheduler would: again after a stop, though not always.
 func (n *nights) night() {
-	n.mu.Lock()
-	down := slices.Concat(localFolders, make([]string, 20))[n.random.IntN(20)]
-	n.mu.Unlock()
+	down := oneOf(n.random, slices.Concat(localFolders, make([]string, 17))...)
 	if down != "" {
 		defer n.obstruct(down)()
 	}
-	for {
-		args := []string{"export", "--changes", "--keep", "2", "--to", "jsonl:export", "--to", "csv:csv", "--to", "parquet:parquet", "--to", "sqlite:sqlite/ody.db"}
-		n.mu.Lock()
-		if n.stopIn = 0; n.chance(25) {
-			n.stopIn = 1 + n.random.IntN(60)
-		} else if n.chance(10) {
-			args = append(args, "--max-duration", fmt.Sprint(100+n.random.IntN(3000), "ms"))
-		}
-		givesUp := n.chance(20)
-		n.mu.Unlock()
-
-		exit := n.try(args...)
+	for attempt := 1; ; attempt++ {
+		givesUp := n.scenario.budget == 0 && n.chance(20)
+		exit, commitsFailed := n.export()
 		n.replayFeeds()
-		switch {
-		case exit == 0, exit == 4, exit == 1 && down != "" && n.onlyBlames(down):
-			n.goodNights++
-			n.checkNight(down)
-			return
-		case exit != 75 && (exit != 1 || down == "" && !n.said("also after restarting the list")):
-			n.t.Fatalf("exit %d:\n%s", exit, n.output)
-		case givesUp:
+		finished := exit == 0 || exit == 4 || exit == 1 && down != "" && n.onlyBlames(down)
+		excused := down != "" || commitsFailed && n.said("FOREIGN KEY") || n.said("also after restarting the list")
+		if !finished && exit != 75 && (exit != 1 || !excused) || attempt > 20 {
+			n.t.Fatalf("exit %d at attempt %d:\n%s", exit, attempt, n.output)
+		}
+		n.checkAgainstTruth(finished)
+		if finished {
+			n.goodNights, n.lastGood = n.goodNights+1, time.Now()
+			n.checkDestinations(down)
+		}
+		if finished || givesUp || n.budgetIsSpent() {
 			return
 		}
+	}
+}
+
+// export runs once, perhaps with a signal, too little time, or commits that fail.
+func (n *nights) export() (exit int, commitsFailed bool) {
+	duration := "2h"
+	n.stopIn, n.hurried = 0, false
+	switch {
+	case n.chance(20):
+		n.stopIn = 1 + n.random.IntN(30)
+	case n.chance(10):
+		duration, n.hurried = fmt.Sprint(100+n.random.IntN(3000), "ms"), true
+	}
+	if commitsFailed = n.lastFeed != "" && n.chance(15); commitsFailed {
+		n.failCommits()
+		defer n.mendCommits()
+	}
+	return n.try("export", "--changes", "--keep", "2", "--max-duration", duration,
+		"--to", "jsonl:export", "--to", "csv:csv", "--to", "parquet:parquet", "--to", "sqlite:sqlite/ody.db"), commitsFailed
+}
+
+// failCommits makes one stream's transactions break a deferred constraint for
+// a while. Each of their statements succeeds, and only COMMIT fails.
+func (n *nights) failCommits() {
+	n.mendIn = 1 + n.random.IntN(40)
+	write := oneOf(n.random, "INSERT ON blocks WHEN new.stream", "INSERT ON streams WHEN new.name")
+	n.onState(fmt.Sprintf(`
+		CREATE TABLE doomed (id INTEGER PRIMARY KEY, parent REFERENCES doomed DEFERRABLE INITIALLY DEFERRED);
+		CREATE TRIGGER doom BEFORE %s = '%s' BEGIN INSERT INTO doomed (parent) VALUES (-1); END`, write, oneOf(n.random, mirrored...)))
+}
+
+func (n *nights) mendCommits() {
+	n.mendIn = 0
+	n.onState(`DROP TRIGGER IF EXISTS doom; DROP TABLE IF EXISTS doomed`)
+}
+
+func (n *nights) onState(statements string) {
+	state := sqlx.MustOpen("sqlite3", "odysync.db?_txlock=immediate")
+	defer state.Close()
+	tx := state.MustBegin()
+	tx.MustExec(statements)
+	if err := tx.Commit(); err != nil {
+		n.t.Error(err)
 	}
 }
 
