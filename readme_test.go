@@ -28,7 +28,7 @@ func TestEveryCommandInTheREADMERuns(t *testing.T) {
 		script += strings.Replace(block[1], "scripts/test ", "test -x scripts/test ", 1) // it is running now
 	}
 	shell := exec.CommandContext(t.Context(), "bash", "-exc", script, s.dir)
-	shell.Env = append(os.Environ(), "GOBIN="+s.path("bin"), "PATH="+s.path("bin")+":"+os.Getenv("PATH"), "ODYSYNC_ODY_URL="+s.url, "ODYSYNC_TODEN_URL="+s.url)
+	shell.Env = append(os.Environ(), "GOBIN="+s.path("bin"), "XDG_CONFIG_HOME="+s.path("config"), "PATH="+s.path("bin")+":"+os.Getenv("PATH"), "ODYSYNC_ODY_URL="+s.url, "ODYSYNC_TODEN_URL="+s.url)
 	output, err := shell.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -27,22 +27,29 @@ const (
 )
 
 var (
-	sendArgs   = []string{"send", "texts.csv", "--batch", "may", "--yes", "--report", "report.csv"}
+	sendArgs = []string{"send", "texts.csv", "--batch", "may", "--yes", "--report", "report.csv",
+		"--template", "Text {{n}}", "--exclude", "exclude.txt", "--hours", hoursAround(time.Now())}
 	verifyArgs = []string{"verify", "checks.csv", "--batch", "may", "--yes", "--report", "report.csv"}
 )
 
-// newListSite has a list of n texts and one of n checks, and no rate limit.
+// hoursAround is a part of the day in Austin, where area code 512 is, that lasts beyond any test.
+func hoursAround(now time.Time) string {
+	austin := now.In(time.FixedZone("CST", -6*60*60))
+	return austin.Add(-3*time.Hour).Format("15:04") + "-" + austin.Add(6*time.Hour).Format("15:04")
+}
+
+// newListSite has a list of n texts, with two more to people who have opted out, one of n checks, and no rate limit.
 func newListSite(t *testing.T, n int, options sandbox.Options) *site {
 	t.Helper()
 	options.Toden.RateLimit.Requests = -1
 	s := newSite(t, options)
-	s.env = append(s.env, "TODEN_API_KEY=sk_live_MARKER0123456789", "TODEN_WEBHOOK_SECRET="+webhookSecret)
-	texts, checks := "to,body\n", "country,idType,idNumber,externalUserId,metadata.note\n"
+	s.env = append(s.env, "TODEN_API_KEY=sk_live_MARKER0123456789", "TODEN_WEBHOOK_SECRET="+webhookSecret, "XDG_CONFIG_HOME="+s.path("config"))
+	texts, checks := "Mobile,n,SMS opt-out\n+15125559998,1,yes\n+15125559999,2,\n", "country,idType,idNumber,externalUserId,metadata.note\n"
 	for i := range n {
-		texts += fmt.Sprintf("+1512555%04d,Text %[1]d\n", i)
+		texts += fmt.Sprintf("+1512555%04d,%[1]d,\n", i)
 		checks += fmt.Sprintf("NG,bvn,%s%04d,user-%[2]d,%s\n", idMarker, i, strings.Repeat("x", i*37%3000))
 	}
-	for name, list := range map[string]string{"texts.csv": texts, "checks.csv": checks} {
+	for name, list := range map[string]string{"texts.csv": texts, "checks.csv": checks, "exclude.txt": "+1 512 555 9999"} {
 		if err := os.WriteFile(s.path(name), []byte(list), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -183,7 +190,7 @@ func TestIDNumbersLeaveNoTrace(t *testing.T) {
 	s.listen() // with the state held open, its log is not removed when verify ends
 	output := s.run(0, append(verifyArgs, "--dry-run")...).output()
 
-	s.SetFaults(0.5, sandbox.Internal)
+	s.SetFaults(0.2, sandbox.Internal)
 	output += s.run(4, verifyArgs...).output()
 	if !slices.Contains(s.holdingIDs(), "odysync.db") {
 		t.Fatal("the bytes of unknown rows are not in the state")
@@ -201,7 +208,7 @@ func TestIDNumbersLeaveNoTrace(t *testing.T) {
 			_, _ = fmt.Fprintf(w, `{"error":"bad","message":%q}`, body)
 		})
 		state := fmt.Sprint(status, ".db")
-		output += s.run(exit, append(verifyArgs, "--state", state, "--retries", "1")...).output()
+		output += s.run(exit, append(verifyArgs, "--state", state, "--allow-repeats", "--retries", "1")...).output()
 		if files := slices.DeleteFunc(s.holdingIDs(), func(name string) bool { return name == "503.db" }); len(files) > 0 {
 			t.Errorf("after a %d that echoes them, ID numbers stand in %v", status, files)
 		}

@@ -41,6 +41,7 @@ type world struct {
 func inWorld(t *testing.T, options sandbox.Options, test func(*world)) {
 	t.Helper()
 	t.Chdir(t.TempDir())
+	moveHome(t, t.TempDir())
 	t.Setenv("ODY_API_KEY", "ody_live_first0123456789")
 	t.Setenv("ODYSYNC_ODY_URL", "http://127.0.0.1:1")
 	synctest.Test(t, func(t *testing.T) { test(&world{Server: sandbox.New(options), t: t}) })

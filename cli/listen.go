@@ -21,9 +21,10 @@ const webhookTime = 10 * time.Second
 func listenCommand() command {
 	return command{
 		use:   "listen",
-		short: "Receive Toden's webhooks into the ledger",
-		long: "Receives Toden's webhooks by POST at /, until a signal, and prints its URL.\n" +
-			"It needs TODEN_WEBHOOK_SECRET, and runs beside verify on the same state.",
+		short: "Receive the results of identity checks as Toden announces them",
+		long: "Receives the webhooks in which Toden, an identity-check service, announces each result, and stores them\n" +
+			"for verify's report. It prints its URL and runs until it is stopped.\n" +
+			"It needs TODEN_WEBHOOK_SECRET, and the same --state as verify.",
 		example: "  odysync listen --addr 127.0.0.1:8701",
 		flags:   []flagGroup{{"Listening", (*config.Config).ListenFlags}},
 		run:     (*invocation).listen,

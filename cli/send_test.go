@@ -17,6 +17,13 @@ import (
 	"odysync/api/sandbox"
 )
 
+// moveHome points at dir every variable from which a system finds the user's settings.
+func moveHome(t *testing.T, dir string) {
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		t.Setenv(name, dir)
+	}
+}
+
 // saveList writes the file that sendList and verifyList submit.
 func (w *world) saveList(lines ...string) {
 	w.t.Helper()
@@ -123,10 +130,10 @@ func TestSendRetriesAnUnknownRowWithin23Hours(t *testing.T) {
 }
 
 func TestSendLeavesAnOldUnknownRowToAPerson(t *testing.T) {
-	for choice, want := range map[string]struct {
-		outcome    string
-		deliveries int
-	}{"skip": {"skipped", 1}, "resend": {"done", 2}} {
+	for _, want := range []struct {
+		choice, outcome string
+		deliveries      int
+	}{{"skip", "skipped", 1}, {"resend", "done", 2}} {
 		inWorld(t, sandbox.Options{}, func(w *world) {
 			w.loseReply()
 			for _, wait := range []time.Duration{23 * time.Hour, 2 * time.Hour} {
@@ -135,7 +142,7 @@ func TestSendLeavesAnOldUnknownRowToAPerson(t *testing.T) {
 				w.wantRequests(sandbox.Send, 0, 0)
 				w.wantSaid("row 2: unknown", "--unknown resend")
 			}
-			w.sendList(0, "--unknown", choice)
+			w.sendList(0, "--unknown", want.choice)
 			w.sendList(0)
 			w.wantSaid(fmt.Sprint(want.deliveries-1, " already done"))
 			w.wantReported("outcome", want.outcome)
@@ -214,16 +221,18 @@ func TestSendKeepsThe23HourRuleInsideARun(t *testing.T) {
 }
 
 func TestA4xxOnARetryProvesNothing(t *testing.T) {
-	for status, exit := range map[int]int{400: 4, 401: 3} {
-		inWorld(t, sandbox.Options{}, func(w *world) {
-			w.loseReply()
-			w.answerWith(status, "{}")
-			w.sendList(exit)
-			w.wantReported("outcome", "unknown")
-			w.Intercept(nil)
-			time.Sleep(25 * time.Hour)
-			w.sendList(4)
-			w.wantDeliveries(1)
+	for _, c := range []struct{ status, exit int }{{400, 4}, {401, 3}} {
+		t.Run(fmt.Sprint(c.status), func(t *testing.T) {
+			inWorld(t, sandbox.Options{}, func(w *world) {
+				w.loseReply()
+				w.answerWith(c.status, "{}")
+				w.sendList(c.exit)
+				w.wantReported("outcome", "unknown")
+				w.Intercept(nil)
+				time.Sleep(25 * time.Hour)
+				w.sendList(4)
+				w.wantDeliveries(1)
+			})
 		})
 	}
 }
@@ -295,13 +304,13 @@ func TestBadRowsAreAllNamedAndNothingIsSent(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		w.saveList("to,body,key", "+15125550100,a,", "1.41556E+10,b,", "5125550101,c,", "+15125550102,d,17", "+15125550100,e,")
 		w.sendList(2)
-		w.wantSaid("row 3: to was rounded", "row 4: to has no country code", "row 5: key is a bare number", "row 6: has the same identity as row 2", "4 bad rows")
+		w.wantSaid("row 3: to was rounded", "row 4: to has no country code", "row 5: key is a bare number", "row 6: has the same phone number or key as row 2", "4 bad rows")
 
 		w.saveList("to,body,kee", "+15125550100,a,k-1")
 		w.run(2, "send", "list.csv", "--yes")
 		w.wantSaid("--batch")
 		w.run(2, "send", "list.csv", "--batch", "may")
-		w.wantSaid("--yes", "new ledger", "Ignored: kee")
+		w.wantSaid("--yes", "knows of nothing submitted before", "Ignored: kee")
 		w.wantDeliveries(0)
 	})
 }
@@ -364,19 +373,32 @@ func TestARejectedRowStopsNothingAndMayBeEdited(t *testing.T) {
 }
 
 func TestARefusalOrAnOutageLeavesTheRestPending(t *testing.T) {
-	for status, exit := range map[int]int{401: 3, 402: 3, 403: 3, 409: 3, 503: 75} {
-		inWorld(t, sandbox.Options{}, func(w *world) {
-			w.saveTexts(50)
-			w.answerWith(status, "{}")
-			w.sendList(exit, "--concurrency", "1")
-			want := slices.Repeat([]string{"pending"}, 50)
-			if exit == 75 {
-				copy(want, []string{"unknown", "unknown", "unknown"})
-			}
-			w.wantReported("outcome", want...)
-			w.Intercept(nil)
-			w.sendList(0)
-			w.wantDeliveries(50)
+	for _, c := range []struct {
+		name         string
+		status, exit int
+		message      string
+		first        []string
+	}{
+		{"a bad key", 401, 3, "", nil},
+		{"no credit", 402, 3, "", nil},
+		{"a missing scope", 403, 3, "The key lacks messages:send.", nil},
+		{"no number to send from", 409, 3, "There is no active number.", nil},
+		{"a 403 that could be about the recipient", 403, 3, "", slices.Repeat([]string{"rejected"}, 10)},
+		{"a 409 that could be", 409, 3, "", slices.Repeat([]string{"rejected"}, 10)},
+		{"an outage", 503, 75, "", []string{"unknown", "unknown", "unknown"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			inWorld(t, sandbox.Options{}, func(w *world) {
+				w.saveTexts(50)
+				w.answerWith(c.status, fmt.Sprintf(`{"error":{"message":%q}}`, c.message))
+				w.sendList(c.exit, "--concurrency", "1")
+				want := slices.Repeat([]string{"pending"}, 50)
+				copy(want, c.first)
+				w.wantReported("outcome", want...)
+				w.Intercept(nil)
+				w.sendList(0)
+				w.wantDeliveries(50)
+			})
 		})
 	}
 }

@@ -97,7 +97,7 @@ func TestDeclinedIsAResult(t *testing.T) {
 			w.verifyList(0, "--wait") // a reviewer is not waited for
 			w.wantRequests(sandbox.Verify, 0, 0)
 			w.wantReported("reasonCode", "identity_not_found", "")
-			w.wantReported("next_step", "correct the ID number, and submit it under a new requestId or --batch", "wait for the reviewer, then run again")
+			w.wantReported("next_step", "correct the ID number, and submit that row alone, under a new requestId or --batch", "wait for the reviewer, then run again")
 
 			w.verifyList(4, "--batch", "june")
 			w.wantReported("outcome", "held", "held")
@@ -141,17 +141,18 @@ func TestAnUnknownCheckThatTodenRefusesCanBeSkipped(t *testing.T) {
 }
 
 func TestTodensRefusals(t *testing.T) {
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name     string
 		account  sandbox.TodenOptions
 		exit     int
 		outcomes string
 	}{
-		"another organisation's requestId": {sandbox.TodenOptions{ForeignRequests: []string{"kyc-2"}}, 4, "done rejected done"},
-		"ID type not allowed":              {sandbox.TodenOptions{AllowedIDTypes: []string{"bvn"}}, 4, "done rejected done"},
-		"credit":                           {sandbox.TodenOptions{Credit: 1}, 3, "done pending pending"},
-		"business not approved":            {sandbox.TodenOptions{NotApproved: true}, 3, "pending pending pending"},
+		{"another organisation's requestId", sandbox.TodenOptions{ForeignRequests: []string{"kyc-2"}}, 4, "done rejected done"},
+		{"ID type not allowed", sandbox.TodenOptions{AllowedIDTypes: []string{"bvn"}}, 4, "done rejected done"},
+		{"credit", sandbox.TodenOptions{Credit: 1}, 3, "done pending pending"},
+		{"business not approved", sandbox.TodenOptions{NotApproved: true}, 3, "pending pending pending"},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			atToden(t, c.account, func(w *world) {
 				w.saveList(checkColumns+",requestId", "NG,bvn,22334455601,a,kyc-1", "NG,nin,22334455602,b,kyc-2", "NG,bvn,22334455603,c,kyc-3")
 				w.verifyList(c.exit, "--concurrency", "1")
@@ -162,44 +163,48 @@ func TestTodensRefusals(t *testing.T) {
 }
 
 func TestAFailingPollDoesNotHideTheOthers(t *testing.T) {
-	for status, exit := range map[int]int{400: 4, 403: 4, 404: 4, 500: 75, 503: 75} {
-		atToden(t, sandbox.TodenOptions{}, func(w *world) {
-			w.saveChecks(2)
-			w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
-				if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID) {
-					out.WriteHeader(status)
-					_, _ = fmt.Fprint(out, `{"error":"Forbidden"}`)
-					return
+	for _, c := range []struct{ status, exit int }{{400, 4}, {403, 4}, {404, 4}, {500, 75}, {503, 75}} {
+		t.Run(fmt.Sprint(c.status), func(t *testing.T) {
+			atToden(t, sandbox.TodenOptions{}, func(w *world) {
+				w.saveChecks(2)
+				w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+					if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID) {
+						out.WriteHeader(c.status)
+						_, _ = fmt.Fprint(out, `{"error":"Forbidden"}`)
+						return
+					}
+					next.ServeHTTP(out, r)
+				})
+				w.verifyList(c.exit, "--wait", "--concurrency", "1")
+				w.wantReported("status", "processing", "approved")
+				if c.status == 403 && strings.Contains(w.output, "new requestId") {
+					w.t.Errorf("advised a second charge:\n%s", w.output)
 				}
-				next.ServeHTTP(out, r)
 			})
-			w.verifyList(exit, "--wait", "--concurrency", "1")
-			w.wantReported("status", "processing", "approved")
-			if status == 403 && strings.Contains(w.output, "new requestId") {
-				w.t.Errorf("advised a second charge:\n%s", w.output)
-			}
 		})
 	}
 }
 
 func TestPaidResultsAreCollectedThoughNewChecksFail(t *testing.T) {
-	for status, exit := range map[int]int{402: 3, 503: 75} {
-		atToden(t, sandbox.TodenOptions{}, func(w *world) {
-			w.saveChecks(3)
-			w.verifyList(0, "--limit", "2", "--concurrency", "1")
-			time.Sleep(time.Hour)
-			w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
-				switch {
-				case r.Method == http.MethodPost:
-					out.WriteHeader(status)
-				case strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID):
-					out.WriteHeader(http.StatusNotFound)
-				default:
-					next.ServeHTTP(out, r)
-				}
+	for _, c := range []struct{ status, exit int }{{402, 3}, {503, 75}} {
+		t.Run(fmt.Sprint(c.status), func(t *testing.T) {
+			atToden(t, sandbox.TodenOptions{}, func(w *world) {
+				w.saveChecks(3)
+				w.verifyList(0, "--limit", "2", "--concurrency", "1")
+				time.Sleep(time.Hour)
+				w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+					switch {
+					case r.Method == http.MethodPost:
+						out.WriteHeader(c.status)
+					case strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID):
+						out.WriteHeader(http.StatusNotFound)
+					default:
+						next.ServeHTTP(out, r)
+					}
+				})
+				w.verifyList(c.exit)
+				w.wantReported("status", "processing", "approved", "")
 			})
-			w.verifyList(exit)
-			w.wantReported("status", "processing", "approved", "")
 		})
 	}
 }
@@ -267,17 +272,17 @@ func (w *world) wantNotInState(texts ...string) {
 }
 
 func TestTodensErrorsRepeatNothingOfThePerson(t *testing.T) {
-	for said, shown := range map[string]string{
-		"BVN 223-4567-8901 is invalid":                   "BVN [hidden] is invalid",
-		"AL ADEYEMI, born 1990/04/03, is not valid":      "[hidden] [hidden], born [hidden], is not valid",
-		"user-77 has the address al.adeyemi@example.com": "[hidden] has the address [hidden]",
-		`bad body {"lastName": "Ad\u00e9yemi"}`:          "bad body [hidden]",
+	for _, c := range []struct{ said, shown string }{
+		{"BVN 223-4567-8901 is invalid", "BVN [hidden] is invalid"},
+		{"AL ADEYEMI, born 1990/04/03, is not valid", "[hidden] [hidden], born [hidden], is not valid"},
+		{"user-77 has the address al.adeyemi@example.com", "[hidden] has the address [hidden]"},
+		{`bad body {"lastName": "Ad\u00e9yemi"}`, "bad body [hidden]"},
 	} {
 		atToden(t, sandbox.TodenOptions{}, func(w *world) {
 			w.saveList(checkColumns+",firstName,lastName,dob,metadata.mail,metadata.note", "NG,bvn,22345678901,user-77,Al,Adéyemi,1990-04-03,al.adeyemi@example.com,forbidden")
-			w.answerWith(403, fmt.Sprintf(`{"error":"Forbidden","message":%q}`, said))
+			w.answerWith(403, fmt.Sprintf(`{"error":"Forbidden","message":%q}`, c.said))
 			w.verifyList(4)
-			w.wantSaid("): " + shown + ": another organisation")
+			w.wantSaid("): " + c.shown + ": another organisation")
 			w.wantNotInState("4567", "yemi", "YEMI", "1990")
 		})
 	}

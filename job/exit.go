@@ -9,6 +9,7 @@ import (
 	"odysync/api"
 	"odysync/checkpoint"
 	"odysync/sink"
+	"odysync/submit"
 	"odysync/sync"
 )
 
@@ -35,7 +36,7 @@ var exits = []struct {
 	code   int
 	causes []error
 }{
-	{ExitSettings, []error{checkpoint.ErrUnusable, checkpoint.ErrWouldOverwrite, sync.ErrOtherWorkspace, sink.ErrSettings}},
+	{ExitSettings, []error{checkpoint.ErrUnusable, checkpoint.ErrWouldOverwrite, sync.ErrOtherWorkspace, sink.ErrSettings, submit.ErrInput}},
 	{ExitRefused, []error{api.ErrRefused}},
 	{ExitFailed, nil}, // any error with none of these causes
 	{ExitStopped, []error{context.Canceled, api.ErrOutOfTime, api.ErrUnavailable, checkpoint.ErrInUse}},

@@ -20,13 +20,13 @@ const runsShown = 5
 
 // Status is how the state stands. Its JSON is what `status --json` prints.
 type Status struct {
-	State          string               `json:"state"`
-	StateID        string               `json:"state_id"`
-	LastGoodExport *GoodExport          `json:"last_good_export"`
-	Runs           []checkpoint.Run     `json:"runs"`
-	Streams        []StreamStatus       `json:"streams"`
-	Destinations   []DestinationStatus  `json:"destinations"`
-	Ledger         []ledger.LedgerCount `json:"ledger"`
+	State          string              `json:"state"`
+	StateID        string              `json:"state_id"`
+	LastGoodExport *GoodExport         `json:"last_good_export"`
+	Runs           []checkpoint.Run    `json:"runs"`
+	Streams        []StreamStatus      `json:"streams"`
+	Destinations   []DestinationStatus `json:"destinations"`
+	Ledger         []ledger.Count      `json:"ledger"`
 }
 
 // StreamStatus is what the state holds of a stream.
@@ -81,7 +81,7 @@ func ReadStatus(ctx context.Context, statePath string, named []sink.Sink) (s *St
 	if s.Runs, err = recentRuns(ctx, state); err != nil {
 		return nil, err
 	}
-	if s.Ledger, err = state.Ledger().LedgerSummary(ctx); err != nil {
+	if s.Ledger, err = state.Ledger().Summary(ctx); err != nil {
 		return nil, err
 	}
 	published, err := state.Destinations(ctx)

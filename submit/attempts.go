@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http/httptrace"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +17,10 @@ import (
 // grace lets attempts in flight learn their outcome after the run has been stopped.
 const grace = 3 * time.Second
 
-var errTooOld = errors.New("the vendor may have forgotten the key")
+var (
+	errTooOld       = errors.New("the vendor may have forgotten the key")
+	errOutsideHours = errors.New("the recipient's hours have ended")
+)
 
 func (p *Plan) tooOldToRetry(entry ledger.Submission) bool {
 	return time.Since(time.UnixMilli(entry.FirstAt)) > p.terms.retryFor
@@ -32,6 +37,7 @@ func resendsOnceTried(row ledger.PlannedRow) int {
 // attempts keeps one row's entry in the ledger true through its attempts.
 type attempts struct {
 	*run
+	row       ledger.PlannedRow // as it was before this run
 	entry     ledger.Submission // what holds while no attempt is in flight
 	intent    ledger.Submission // what holds while one is
 	resends   int
@@ -44,17 +50,25 @@ type attempts struct {
 
 // submit takes one row as far as it can go, and reports whether later runs will leave it be.
 func (r *run) submit(ctx context.Context, row ledger.PlannedRow) (finished bool) {
-	a := &attempts{run: r, entry: row.Submission, resends: resendsOnceTried(row), resending: row.Verdict == ledger.Resend}
+	a := &attempts{run: r, row: row, entry: row.Submission, resends: resendsOnceTried(row)}
+	a.resending = row.Verdict == ledger.Resend && (row.Doubt == ledger.KeyTaken || row.FirstAt < r.began.UnixMilli()) // not again in a later pass
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { a.asked.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { a.connected.Store(true) },
 	})
-	answer, err := r.Kind.submit(ctx, row, api.Request{Body: row.Body, Grace: grace, Before: a.before, After: a.after})
+	before := func() error { return a.before(ctx) }
+	answer, err := r.Kind.submit(ctx, row, api.Request{Body: row.Body, Grace: grace, Before: before, After: a.after})
 	failure, answered := errors.AsType[*api.Error](err)
 	switch {
 	case err == nil:
 		a.accept(answer)
 		finished = true
+	case errors.Is(err, errOutsideHours):
+		// A later pass reads the entry back, so it must be on disk.
+		if err := r.journal.Commit(a.entry); err != nil {
+			r.stop(err)
+		}
+		return false
 	case errors.Is(err, errTooOld):
 		finished = true
 	case !answered, errors.Is(err, context.Cause(ctx)): // a signal, the time limit, the ledger or another row's failure
@@ -63,14 +77,22 @@ func (r *run) submit(ctx context.Context, row ledger.PlannedRow) (finished bool)
 	default:
 		finished = a.fail(failure, err)
 	}
-	r.journal.add(a.entry)
-	r.pace.advance()
+	r.conclude(row, a.entry, finished)
 	return finished
 }
 
 // before runs once the throttle has admitted an attempt, so that rows which
 // merely wait their turn stay pending.
-func (a *attempts) before() error {
+func (a *attempts) before(ctx context.Context) error {
+	err := a.spacing.wait(ctx, func() error {
+		if a.mustWait(a.row) {
+			return errOutsideHours
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	retrying := a.entry.Outcome == ledger.Unknown && !a.resending
 	if retrying && a.tooOldToRetry(a.entry) {
 		return errTooOld
@@ -98,13 +120,30 @@ func (a *attempts) after(status int, _ error) {
 
 func (a *attempts) accept(answer receipt) {
 	a.outage.Success()
-	a.entry.RequestID, a.entry.Detail = answer.requestID, ""
-	if answer.replayed && a.firstUse {
+	a.entry.RequestID, a.entry.Detail = answer.requestID, answer.problem
+	switch {
+	case answer.foreign, answer.replayed && a.firstUse:
 		a.entry.Doubt = ledger.KeyTaken
-		return
+		if a.replays.Failure() && a.stopsAtReplays() {
+			a.stop(a.errSentBefore())
+		}
+	case answer.problem != "":
+		a.entry.Doubt = ledger.ErrorReply
+		a.noteRefusal(fmt.Errorf("%w: %s", api.ErrRefused, answer.problem))
+	default:
+		a.replays.Success()
+		a.refusals.Success()
+		a.entry.Outcome, a.entry.Doubt = ledger.Done, ""
+		a.entry.VendorID, a.entry.CheckResult = answer.vendorID, answer.result
 	}
-	a.entry.Outcome, a.entry.Doubt = ledger.Done, ""
-	a.entry.VendorID, a.entry.CheckResult = answer.vendorID, answer.result
+}
+
+// noteRefusal counts only a row's first failure. Rows that fail in every run
+// would otherwise stop each one, at the same place.
+func (a *attempts) noteRefusal(err error) {
+	if a.row.Outcome == ledger.Pending && a.refusals.Failure() {
+		a.stop(fmt.Errorf("stopped after %d rows failed one after another: %w", refusalsInARow, err))
+	}
 }
 
 func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
@@ -112,6 +151,9 @@ func (a *attempts) fail(failure *api.Error, err error) (finished bool) {
 		a.entry.Outcome = ledger.Pending // this failure takes the old one's place
 	}
 	a.entry.RequestID, a.entry.Detail = failure.RequestID, failure.Error()
+	if failure.ThisRequestOnly && slices.Contains(a.terms.suspicious, failure.Status) {
+		a.noteRefusal(err)
+	}
 	switch {
 	case !api.Declined(failure.Status):
 		a.entry.Detail = failure.Cause() // the remedy is the row's own: see explain

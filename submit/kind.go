@@ -22,8 +22,12 @@ import (
 	"odysync/submit/rows"
 )
 
-// ErrInput means that the file or the settings are wrong, and nothing was submitted.
-var ErrInput = errors.New("nothing was submitted")
+var (
+	// ErrInput means that the file or the settings are wrong, and nothing was submitted.
+	ErrInput = errors.New("nothing was submitted")
+	// ErrSentBefore stops a run whose rows the vendor has had from somewhere else.
+	ErrSentBefore = errors.New("this list seems to have gone before, from another machine or state")
+)
 
 // Kind is what is submitted: Texts or Checks.
 type Kind interface {
@@ -34,13 +38,20 @@ type Kind interface {
 	Preview(ledger.PlannedRow) any
 
 	terms() terms
-	// prepare checks a row and gives it its identity.
+	// open reads whatever prepare needs besides the row.
+	open(ctx context.Context, p *Plan) error
+	// prepare checks a row and gives it its key. Beside an error, it fills in what it can.
 	prepare(row rows.Row, batch string) (ledger.Candidate, error)
+	// describe tells a person what the plan would do.
+	describe(ctx context.Context, p *Plan) ([]Fact, error)
 	// submit sends the row's body under r's hooks, until it succeeds or is given up.
 	submit(ctx context.Context, row ledger.PlannedRow, r api.Request) (receipt, error)
 	// collect asks for the results of the plan's submissions, if this kind has any.
 	collect(ctx context.Context, p *Plan) error
 }
+
+// A Fact is one line of a plan.
+type Fact struct{ Title, Text string }
 
 // terms are the rules in which the kinds differ.
 type terms struct {
@@ -49,10 +60,14 @@ type terms struct {
 	layout    rows.Layout
 	keyColumn string
 
-	retryFor  time.Duration // how long after its first attempt an unknown row may be retried
-	repeatFor time.Duration // how long a submission holds back its like
-	repeatIs  string        // what a repeat has in common, in words
-	sensitive bool          // settled bodies must leave no trace
+	retryFor       time.Duration // how long after its first attempt an unknown row may be retried
+	repeatFor      time.Duration // how long a submission holds back its like
+	repeatIs       string        // what a repeat has in common, in words
+	twinIs         string        // what two rows with one key have in common
+	correctable    string        // the reason code after which an edited row is no repeat
+	keyTakenRemedy string        // for a row whose key something else had used
+	suspicious     []int         // statuses that fail one row, but mean more when they fail row after row
+	sensitive      bool          // settled bodies must leave no trace
 
 	limit  int // the rate limit to expect until the headers tell; 0 if none is known
 	window time.Duration
@@ -63,7 +78,9 @@ const forever = 200 * 365 * 24 * time.Hour
 // A receipt is the vendor's answer to a submission that it accepted.
 type receipt struct {
 	vendorID, requestID string
-	replayed            bool
+	replayed            bool   // it answers an earlier request with this key
+	foreign             bool   // and that request was not this row's
+	problem             string // it has a status of success, but tells of this error
 	result              ledger.CheckResult
 }
 
@@ -97,8 +114,8 @@ func derivedKey(values ...string) string {
 
 var errNoKey = errors.New("has no key")
 
-// keyOf returns the row's own key or, without one, a key derived from the batch and the row's identity.
-func (t terms) keyOf(row rows.Row, batch string, identity ...string) (string, error) {
+// keyOf returns the row's own key or, without one, a key derived from the batch and what names the row.
+func (t terms) keyOf(row rows.Row, batch string, names ...string) (string, error) {
 	if own := row.Cells[t.keyColumn]; own != "" {
 		key, err := rows.Key(own)
 		return key, inColumn(t.keyColumn, err)
@@ -106,5 +123,5 @@ func (t terms) keyOf(row rows.Row, batch string, identity ...string) (string, er
 	if batch == "" {
 		return "", errNoKey
 	}
-	return derivedKey(append([]string{t.ledger.Vendor, t.ledger.Mode, batch}, identity...)...), nil
+	return derivedKey(append([]string{t.ledger.Vendor, t.ledger.Mode, batch}, names...)...), nil
 }

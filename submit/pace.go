@@ -38,7 +38,7 @@ func (p *Plan) newPace(work string, total int) *pace {
 func (p *Plan) Estimate(requests int) time.Duration {
 	quota := api.Quota{Limit: p.terms.limit, Remaining: p.terms.limit, Reset: p.terms.window}
 	concurrency := p.terms.client.Concurrency
-	return max(p.rationed(requests, quota, p.terms.window), typicalRequest*time.Duration((requests+concurrency-1)/concurrency))
+	return max(p.rationed(requests, quota, p.terms.window), p.Gap*time.Duration(requests-1), typicalRequest*time.Duration((requests+concurrency-1)/concurrency))
 }
 
 // rationed is how long a rate limit holds back the last of so many requests.

@@ -7,8 +7,14 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
+	"odysync/checkpoint"
 	"odysync/checkpoint/ledger"
 	"odysync/submit/rows"
 )
@@ -16,13 +22,20 @@ import (
 // Options are the user's choices, and where to tell of the work.
 type Options struct {
 	Batch         string
+	Columns, Set  []string       // the values of --column and --set
 	Limit         int            // the most rows to submit; 0 for all
 	Unknown       ledger.Verdict // Resend or Skip, for rows that retries cannot settle; may be empty
 	AllowRepeats  bool
 	SameWorkspace bool
-	Wait          bool // until no check is running
+	Wait          bool          // until no check is running
+	Hours         Hours         // when a row may go, where its recipient is
+	Gap           time.Duration // the least time between two attempts
 
-	Log      *slog.Logger                       // names each bad row, among other things
+	// Exported opens what the state holds of the workspace, which tells who has opted out.
+	Exported func(context.Context) (*checkpoint.Snapshot, error)
+	Notes    Notes
+
+	Log      *slog.Logger
 	Progress func(work string, done, total int) // a total of 0 is not known yet
 }
 
@@ -32,25 +45,28 @@ type Plan struct {
 	Kind    Kind
 	Ledger  ledger.Ledger
 	Ignored []string // the headings of columns that are not read
+	Renamed []string // the columns that are read from a heading with another name, as NAME=HEADING
 	First   bool     // nothing has been submitted under this ledger
 
-	store *ledger.Store
-	rows  *ledger.Plan
-	terms terms
+	store      *ledger.Store
+	rows       *ledger.Plan
+	terms      terms
+	marks      []mark // of the rows that are not bad
+	sentBefore bool   // as the vendor's answers have shown
 }
 
 // NewPlan checks the whole file and compares it with the ledger, which it leaves as it is.
 func NewPlan(ctx context.Context, store *ledger.Store, kind Kind, path string, options Options) (*Plan, error) {
 	p := &Plan{Options: options, Kind: kind, Ledger: kind.terms().ledger, store: store, terms: kind.terms()}
-	var err error
+	layout, err := p.terms.layout.With(p.Columns, p.Set)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInput, err)
+	}
 	if p.rows, err = store.NewPlan(ctx, p.Ledger); err != nil {
 		return nil, err
 	}
 	p.First = p.rows.IsFirst()
-	if err = p.check(ctx, path); err == nil {
-		err = p.checkAccount(ctx)
-	}
-	if err != nil {
+	if err := p.build(ctx, path, layout); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
@@ -59,6 +75,43 @@ func NewPlan(ctx context.Context, store *ledger.Store, kind Kind, path string, o
 // Close discards the plan.
 func (p *Plan) Close() error { return p.rows.Close() }
 
+func (p *Plan) build(ctx context.Context, path string, layout rows.Layout) error {
+	batches, err := p.rows.Batches(ctx)
+	if err != nil {
+		return err
+	}
+	p.Batch = knownSpelling(p.Batch, batches)
+	if err := p.Kind.open(ctx, p); err != nil {
+		return err
+	}
+	if err := p.read(ctx, path, layout); err != nil {
+		return err
+	}
+	now := time.Now()
+	return p.rows.Judge(ctx, ledger.Rules{
+		Batch: p.Batch, AllowRepeats: p.AllowRepeats, Undecided: cmp.Or(p.Unknown, ledger.Undecided), Correctable: p.terms.correctable,
+		SkipsAny:     p.terms.retryFor == forever, // or a row that always fails could never be given up
+		RetriesSince: now.Add(-p.terms.retryFor).UnixMilli(), RepeatsSince: now.Add(-p.terms.repeatFor).UnixMilli(),
+	})
+}
+
+// knownSpelling takes "spring sale" for the "Spring-Sale" that has been used, since keys derive from the name.
+func knownSpelling(batch string, used []string) string {
+	words := func(name string) []string {
+		words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("-_.", r) })
+		for i, word := range words {
+			words[i] = strings.ToLower(norm.NFKC.String(word))
+		}
+		return words
+	}
+	batch = strings.TrimSpace(batch)
+	alike := slices.IndexFunc(used, func(name string) bool { return name != "" && slices.Equal(words(name), words(batch)) })
+	if alike < 0 || batch == "" || slices.Contains(used, batch) {
+		return batch
+	}
+	return used[alike]
+}
+
 func inColumn(name string, err error) error {
 	if err == nil {
 		return nil
@@ -66,67 +119,67 @@ func inColumn(name string, err error) error {
 	return fmt.Errorf("%s %w", name, err)
 }
 
-func (p *Plan) check(ctx context.Context, path string) error {
-	bad := 0
-	name := func(row int, cause error) {
-		bad++
-		p.Log.Error(fmt.Sprintf("row %d: %v", row, cause))
-	}
-	if err := p.read(ctx, path, name); err != nil {
-		return err
-	}
-	now := time.Now()
-	err := p.rows.Judge(ctx, ledger.PlanRules{
-		Batch: p.Batch, AllowRepeats: p.AllowRepeats, Undecided: cmp.Or(p.Unknown, ledger.Undecided),
-		SkipsAny:     p.terms.retryFor == forever, // or a row that always fails could never be given up
-		RetriesSince: now.Add(-p.terms.retryFor).UnixMilli(), RepeatsSince: now.Add(-p.terms.repeatFor).UnixMilli(),
-	})
-	if err != nil {
-		return err
-	}
-	for row, err := range p.rows.Rows(ctx, ledger.Clashes) {
-		if err != nil {
-			return err
-		}
-		name(row.Row, fmt.Errorf("has the same identity as row %d, but differs from it: remove one, or give each its own %s", row.Twin, p.terms.keyColumn))
-	}
-	if bad > 0 {
-		return fmt.Errorf("%w: %s has %s: mend what is named above, then run again", ErrInput, path, Count(bad, "bad row"))
-	}
-	return nil
-}
-
-func (p *Plan) read(ctx context.Context, path string, bad func(row int, cause error)) error {
+func (p *Plan) read(ctx context.Context, path string, layout rows.Layout) error {
 	var stopped error // by something that is not the file's fault
 	count := 0
-	err := rows.Read(path, p.terms.layout, func(row rows.Row) error {
-		if count++; count == 1 {
-			p.Ignored = row.Ignored
-		} else if count%1024 == 0 {
+	err := rows.Read(path, layout, func(row rows.Row) error {
+		count++
+		if count == 1 && row.Header != nil {
+			p.Ignored, p.Renamed = row.Header.Ignored, row.Header.Renamed()
+		}
+		if count%1024 == 0 {
 			p.Progress("checking", count, 0)
 		}
-		candidate, err := ledger.Candidate{}, row.Err
-		if err == nil {
-			candidate, err = p.Kind.prepare(row, p.Batch)
-		}
+		candidate, err := p.Kind.prepare(row, p.Batch)
 		_, hasKeyColumn := row.Cells[p.terms.keyColumn]
 		switch {
-		case errors.Is(err, errNoKey) && !hasKeyColumn && count == 1:
-			return fmt.Errorf("its rows need an identity: name this list with --batch, or add a %s column", p.terms.keyColumn)
+		case errors.Is(err, rows.ErrMixedDates):
+			return err
+		case row.Err != nil:
+			candidate.Problem = row.Err.Error()
+		case errors.Is(err, errNoKey) && !hasKeyColumn && len(p.marks) == 0:
+			return fmt.Errorf("name this list with --batch, so that a later run knows it again, or add a %s column", p.terms.keyColumn)
 		case errors.Is(err, errNoKey):
-			bad(row.Number, fmt.Errorf("has no %s: fill it in, or pass --batch", p.terms.keyColumn))
+			candidate.Problem = fmt.Sprintf("has no %s: fill it in, or pass --batch", p.terms.keyColumn)
 		case err != nil:
-			bad(row.Number, err)
+			candidate.Problem = err.Error()
 		default:
-			stopped = p.rows.Add(ctx, candidate)
+			p.marks = append(p.marks, markOf(candidate))
 		}
-		stopped = cmp.Or(stopped, context.Cause(ctx))
+		candidate.Row = row.Number
+		stopped = cmp.Or(p.rows.Add(ctx, candidate), context.Cause(ctx))
 		return stopped
 	})
 	if err != nil && stopped == nil {
 		return fmt.Errorf("%w: %s: %w", ErrInput, path, err)
 	}
 	return stopped
+}
+
+// CheckState refuses a plan that rests on the wrong state.
+func (p *Plan) CheckState(ctx context.Context, tally Tally) error {
+	if err := p.checkAccount(ctx); err != nil || p.AllowRepeats || tally.Verdicts[ledger.New] == 0 {
+		return err
+	}
+	if p.sentBefore = p.stopsAtReplays() && tally.KeysTaken >= replaysInARow && tally.Outcomes[string(ledger.Done)] == 0; p.sentBefore {
+		return fmt.Errorf("%w: %w", ErrInput, p.errSentBefore())
+	}
+	if tally.Tried > 0 {
+		return nil
+	}
+	if other, found := p.Notes.find(p.note()); found {
+		return fmt.Errorf("%w: this list went out on %s with the state %s, and the state in use knows nothing of that: "+
+			"pass that one as --state, or --allow-repeats to submit every row again", ErrInput, other.At.Local().Format(time.DateOnly), other.StatePath)
+	}
+	return nil
+}
+
+// stopsAtReplays is false once the user has chosen to submit again what may have gone.
+func (p *Plan) stopsAtReplays() bool { return !p.AllowRepeats && p.Unknown != ledger.Resend }
+
+func (p *Plan) errSentBefore() error {
+	return fmt.Errorf("%w: its first rows were answered as repeats. Run it with the state that sent it; "+
+		"if you are sure that the other rows have not gone, pass --allow-repeats", ErrSentBefore)
 }
 
 // checkAccount guards against a state that belongs to another workspace, whose
@@ -143,12 +196,20 @@ func (p *Plan) checkAccount(ctx context.Context) error {
 		ErrInput, Count(others, "row"))
 }
 
-// ToSubmit yields the rows that Run will submit, in file order.
+// Describe tells a person what the plan would do, beyond how many rows.
+func (p *Plan) Describe(ctx context.Context) ([]Fact, error) { return p.Kind.describe(ctx, p) }
+
+// ToSubmit yields the rows that Run will submit: in file order, but those that were rejected before go last.
 func (p *Plan) ToSubmit(ctx context.Context) iter.Seq2[ledger.PlannedRow, error] {
+	return p.withinLimit(ctx, p.rows.Rows(ctx, ledger.SubmitFirst, ledger.SubmitLast))
+}
+
+func (p *Plan) withinLimit(ctx context.Context, rows iter.Seq2[ledger.PlannedRow, error]) iter.Seq2[ledger.PlannedRow, error] {
 	return func(yield func(ledger.PlannedRow, error) bool) {
 		count := 0
-		for row, err := range p.rows.Rows(ctx, ledger.ToSubmit) {
-			if count++; !yield(row, err) || count == p.Limit {
+		for row, err := range rows {
+			count++
+			if !yield(row, cmp.Or(err, context.Cause(ctx))) || count == p.Limit {
 				return
 			}
 		}

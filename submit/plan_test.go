@@ -20,6 +20,7 @@ import (
 // Ledgers hold these values: with others, a resumed list would be billed again or be all conflicts.
 func TestACheckKeepsItsIdentityFromReleaseToRelease(t *testing.T) {
 	c, err := Checks(toden.New(api.Config{}), "").prepare(rows.Row{
+		Header:   &rows.Header{},
 		Cells:    map[string]string{"country": "NG", "idType": "bvn", "idNumber": "02233445566", "externalUserId": "ada", "firstName": "Ada"},
 		Metadata: map[string]string{"crmId": "7"},
 	}, "may")
@@ -85,8 +86,12 @@ func BenchmarkPlan100000Texts(b *testing.B) {
 	}
 	defer func() { _ = state.Close() }()
 	options := Options{Batch: "may", Log: slog.Default(), Progress: func(string, int, int) {}}
+	texts, err := Texts(ody.New(api.Config{}), TextOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
 	for b.Loop() {
-		plan, err := NewPlan(b.Context(), state.Ledger(), Texts(ody.New(api.Config{}), ""), path, options)
+		plan, err := NewPlan(b.Context(), state.Ledger(), texts, path, options)
 		if err != nil {
 			b.Fatal(err)
 		}

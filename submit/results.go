@@ -23,10 +23,10 @@ const (
 )
 
 // ErrNoResult means that Toden will not say where a check stands.
-var ErrNoResult = errors.New("no result can be had")
+var ErrNoResult = errors.New("Toden gives no result")
 
 func resultOf(v toden.Verification) ledger.CheckResult {
-	result := ledger.CheckResult{Status: v.Status, ReasonCode: v.ReasonCode, Attempt: v.Attempt}
+	result := ledger.CheckResult{Status: v.Status, CheckStatus: v.CheckStatus, ReasonCode: v.ReasonCode, Attempt: v.Attempt}
 	if !v.At.IsZero() {
 		result.StatusAt = v.At.UnixMilli()
 	}
@@ -50,12 +50,16 @@ type collector struct {
 	fault  error
 }
 
-func (kind *checks) collect(ctx context.Context, p *Plan) error {
-	c := &collector{Plan: p, client: kind.client, outage: breaker.New(outage), failed: map[int]int{}}
+func (c *checks) collect(ctx context.Context, p *Plan) error {
+	polls := &collector{Plan: p, client: c.client, outage: breaker.New(outage), failed: map[int]int{}}
+	return polls.run(ctx)
+}
+
+func (c *collector) run(ctx context.Context) error {
 	_, err := c.round(ctx, ledger.DueChecks)
-	for gap, polled := firstPollGap, 1; p.Wait && err == nil && polled > 0; gap = min(2*gap, longestPollGap) {
+	for gap, polled := firstPollGap, 1; c.Wait && err == nil && polled > 0; gap = min(2*gap, longestPollGap) {
 		var running int
-		if running, err = p.rows.Count(ctx, ledger.RunningChecks); err != nil || running == 0 {
+		if running, err = c.rows.Count(ctx, ledger.RunningChecks); err != nil || running == 0 {
 			break
 		}
 		if err = api.Sleep(ctx, gap); err == nil {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,24 +16,28 @@ import (
 	"odysync/internal/breaker"
 )
 
+// How many rows, one after another, show that the trouble is not theirs. The rest
+// are then left pending: one bad row stops nothing, and a dead API leaves few unknown.
 const (
-	// outage is how many rows in a row must spend their retries before the rest
-	// are left pending. One bad row stops nothing; a dead API leaves few unknown.
-	outage = 3
-	// backlog bounds the rows that wait in memory for their lane.
-	backlog = 4096
+	outage         = 3  // spent their retries
+	replaysInARow  = 3  // had been submitted from somewhere else
+	refusalsInARow = 10 // met a status that may concern one row or all
 )
 
-// Run submits the plan's rows, then collects results if they are checks. What
-// became of each row is in the ledger, not in the error.
+// Run submits the plan's rows, then collects their results if they have any.
+// What became of each row is in the ledger, not in the error.
 func (p *Plan) Run(ctx context.Context) error {
 	tally, err := p.Tally(ctx)
 	if err == nil {
 		err = p.rows.Admit(ctx, p.terms.client.Account())
 	}
-	if err == nil {
-		err = p.submitAll(ctx, tally.ToSubmit)
+	if err != nil {
+		return err
 	}
+	if tally.ToSubmit > 0 {
+		defer p.noteList(ctx)()
+	}
+	err = p.submitAll(ctx, tally.ToSubmit)
 	// Checks that are paid for have results, whatever Toden answered to new ones, so long as it takes the key.
 	status := api.StatusOf(err)
 	if err == nil || status != 0 && status != http.StatusUnauthorized {
@@ -40,93 +46,116 @@ func (p *Plan) Run(ctx context.Context) error {
 	return err
 }
 
+// noteList notes the list before any of it goes. The function that it returns takes that back if none did.
+func (p *Plan) noteList(ctx context.Context) (atEnd func()) {
+	remove, err := p.Notes.add(p.note())
+	if err != nil {
+		p.Log.Info("cannot note which state this list goes out with, so a run from another folder will not be stopped", "cause", err)
+	}
+	return func() {
+		if tally, err := p.Tally(ctx); err == nil && tally.Tried == tally.KeysTaken {
+			remove()
+		}
+	}
+}
+
 // run is the submitting of one plan.
 type run struct {
 	*Plan
 	journal *journal
 	pace    *pace
+	spacing *spacing
+	began   time.Time
 	stop    context.CancelCauseFunc
-	outage  *breaker.Breaker
 
-	mu      sync.Mutex
-	lanes   map[string][]ledger.PlannedRow // rows that wait behind one at work
-	stalled map[string]bool                // lanes whose last row is still to be retried
-	waiting chan struct{}                  // a token for each row in lanes
-	failure error                          // of the last row that spent its retries
+	outage, replays, refusals *breaker.Breaker
+
+	mu       sync.Mutex
+	finished map[int]bool // has each row that this run is done with, and says whether later runs are
+	reopens  time.Time    // when the first row that waits for its hours may go
+	failure  error        // of the last row that spent its retries
 }
 
 func (p *Plan) submitAll(parent context.Context, total int) error {
+	spacing, err := p.newSpacing(parent)
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	r := &run{
-		Plan: p, journal: p.openJournal(parent), pace: p.newPace("submitting", total), stop: stop, outage: breaker.New(outage),
-		lanes: map[string][]ledger.PlannedRow{}, stalled: map[string]bool{}, waiting: make(chan struct{}, backlog),
+		Plan: p, journal: p.openJournal(parent), pace: p.newPace("submitting", total), spacing: spacing, began: time.Now(), stop: stop,
+		outage: breaker.New(outage), replays: breaker.New(replaysInARow), refusals: breaker.New(refusalsInARow), finished: map[int]bool{},
 	}
-	var workers errgroup.Group
-	workers.SetLimit(p.terms.client.Concurrency)
-	for row, err := range p.ToSubmit(ctx) {
-		if err != nil {
+	for r.pass(ctx); ctx.Err() == nil && !r.reopens.IsZero(); r.pass(ctx) {
+		when := r.reopens.Local().Format(FinishLayout)
+		p.Log.Info(fmt.Sprintf("outside --hours: %s must wait, the first until %s", Count(total-len(r.finished), "row"), when))
+		if err := sleepUntil(ctx, r.reopens, "--hours lets the next row go only at "+when); err != nil {
 			stop(err)
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		if r.takeLane(row) {
-			workers.Go(func() error {
-				for more := true; more; {
-					row, more = r.nextInLane(row.Lane, r.submit(ctx, row))
-				}
-				return nil
-			})
-		}
 	}
-	_ = workers.Wait() // they report through stop
-	err := cmp.Or(context.Cause(ctx), r.failure)
+	err = cmp.Or(context.Cause(ctx), r.failure)
+	p.sentBefore = errors.Is(err, ErrSentBefore)
 	if unwritten := r.journal.close(); !errors.Is(err, unwritten) {
 		return errors.Join(err, unwritten)
 	}
 	return err
 }
 
-// takeLane reports whether the row may start now. Otherwise it follows its
-// lane's last row or, if that one stalled, stays pending.
-func (r *run) takeLane(row ledger.PlannedRow) bool {
-	if row.Lane == "" {
-		return true
+// pass goes through the list once, and submits the rows whose hours have come.
+func (r *run) pass(ctx context.Context) {
+	r.reopens = time.Time{}
+	lanes := newLanes()
+	var workers errgroup.Group
+	workers.SetLimit(r.terms.client.Concurrency)
+	for row, err := range r.ToSubmit(ctx) {
+		if err != nil {
+			r.stop(err)
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		r.mu.Lock()
+		finished, tried := r.finished[row.Row]
+		r.mu.Unlock()
+		switch {
+		case finished:
+		case tried, r.mustWait(row):
+			lanes.stall(row.Lane)
+		case lanes.take(row):
+			workers.Go(func() error {
+				for more := true; more; {
+					row, more = lanes.next(row.Lane, r.submit(ctx, row))
+				}
+				return nil
+			})
+		}
 	}
-	r.waiting <- struct{}{}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if queue, busy := r.lanes[row.Lane]; busy {
-		r.lanes[row.Lane] = append(queue, row)
-		return false
-	}
-	<-r.waiting
-	if !r.stalled[row.Lane] {
-		r.lanes[row.Lane] = nil
-	}
-	return !r.stalled[row.Lane]
+	_ = workers.Wait() // they report through stop
 }
 
-// nextInLane passes a lane on. If its row will be retried by a later run, the
-// rows behind it wait for that run, or they would overtake it.
-func (r *run) nextInLane(lane string, finished bool) (row ledger.PlannedRow, more bool) {
+// mustWait reports whether a row is outside its hours, and if so sees to a later pass.
+func (r *run) mustWait(row ledger.PlannedRow) bool {
+	now := time.Now()
+	opens := r.Hours.next(row.Lane, now)
+	if !opens.After(now) {
+		return false
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	queue := r.lanes[lane]
-	if finished && len(queue) > 0 {
-		r.lanes[lane] = queue[1:]
-		<-r.waiting
-		return queue[0], true
+	if r.reopens.IsZero() || opens.Before(r.reopens) {
+		r.reopens = opens
 	}
-	for range queue {
-		<-r.waiting
-	}
-	delete(r.lanes, lane)
-	if !finished {
-		r.stalled[lane] = true
-	}
-	return row, false
+	return true
+}
+
+// conclude ends this run's work on a row.
+func (r *run) conclude(row ledger.PlannedRow, entry ledger.Submission, finished bool) {
+	r.journal.add(entry)
+	r.pace.advance()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished[row.Row] = finished
 }
 
 // noteFailure takes a row's failure to get any answer.

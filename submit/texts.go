@@ -1,58 +1,179 @@
 package submit
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint/ledger"
+	"odysync/internal/homedir"
+	"odysync/record"
 	"odysync/submit/rows"
 )
 
-type texts struct {
-	client *ody.Client
-	region string
-	rules  terms
+// TextOptions are the user's choices for a list of texts. All are optional.
+type TextOptions struct {
+	Region        string   // numbers without a country code are read as dialled there
+	Template      string   // in place of the body column
+	Exclude       []string // files of numbers that must get nothing
+	AllowOptedOut bool
+	Reader        *record.Reader // for the state's contacts and messages
 }
 
-// Texts are messages sent through Ody. Numbers without a country code are read as dialled in region.
-func Texts(client *ody.Client, region string) Kind {
-	return &texts{client, region, terms{
+type texts struct {
+	TextOptions
+	client   *ody.Client
+	template template
+	optOuts  *optOuts
+	rules    terms
+}
+
+// The columns of a list of texts. Headings are folded: in lower case, with only letters and digits.
+var (
+	toColumn = rows.Column{Name: "to", Required: true, Lists: true, Like: rows.Matching(
+		`(primary|main|default|preferred|home|business|work|other|personal|contact|customer|client|patient|member|recipient|to|e164)*` +
+			`(phone|telephone|tel|mobile|mob|cell|cellular|msisdn|gsm|smsnumber|smsphone|recipient|number|e164)+` +
+			`(s|numbers?|num|no|value|e164|\d\d?|primary|main|home|work|required)*`)}
+	bodyColumn = rows.Column{Name: "body", Required: true, Like: rows.Matching(`(sms|text|message|msg)+(body|content)?`)}
+	keyColumn  = rows.Column{Name: "key", Aliases: []string{"Idempotency-Key"}}
+	// The columns that tell the country of a number with no +.
+	countryCodeColumn = rows.Column{Name: "countryCode", Many: true, Like: rows.Matching(
+		`(phone|mobile)?(countrycode|(country|international)?(dial|diall?ing|calling|phone|isd)(code|prefix)|countryprefix)`)}
+	countryColumn = rows.Column{Name: "country", Many: true, Like: rows.Matching(`(phone|mobile)country|countryregion`)}
+	nameColumn    = rows.Column{Name: "name", Many: true, OnlyShown: true, Like: rows.Matching(`(first|given|last|family|sur|full|display|contact|customer)name`)}
+)
+
+// Texts are messages sent through Ody.
+func Texts(client *ody.Client, options TextOptions) (Kind, error) {
+	t := &texts{TextOptions: options, client: client}
+	var err error
+	if t.Region, err = rows.Region(options.Region); err != nil {
+		return nil, fmt.Errorf("--region: %w", err)
+	}
+	body := []rows.Column{bodyColumn}
+	if options.Template != "" {
+		if t.template, err = parseTemplate(options.Template); err != nil {
+			return nil, fmt.Errorf("--template %w", err)
+		}
+		body = t.template.columns()
+	}
+	t.rules = terms{
 		client: client.Client,
 		ledger: ledger.Ledger{Vendor: "ody", Origin: client.Origin, Mode: mode(ody.IsTestKey(client.Key))},
-		layout: rows.Layout{
-			Required: []string{"to", "body"}, Optional: []string{"key"},
-			Aliases: map[string]string{"Idempotency-Key": "key"},
-		},
-		keyColumn: "key",
-		retryFor:  ody.KeyLifetime - time.Hour, // the hour is for clocks that differ, and the attempt itself
-		repeatFor: 7 * 24 * time.Hour,
-		repeatIs:  "recipient and body",
-	}}
+		layout: rows.Layout{Columns: slices.Concat(
+			[]rows.Column{toColumn}, body, []rows.Column{keyColumn, countryCodeColumn, countryColumn, nameColumn}, consentColumns)},
+		keyColumn:      keyColumn.Name,
+		retryFor:       ody.KeyLifetime - time.Hour, // the hour is for clocks that differ, and the attempt itself
+		repeatFor:      7 * 24 * time.Hour,
+		repeatIs:       "phone number and text",
+		twinIs:         "has the same phone number or key",
+		keyTakenRemedy: resendOrSkip,
+		suspicious:     []int{http.StatusForbidden, http.StatusConflict},
+	}
+	return t, nil
 }
 
 func (t *texts) terms() terms { return t.rules }
 
-func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
-	to, err := rows.Phone(row.Cells["to"], t.region)
-	if err != nil {
-		return ledger.Candidate{}, inColumn("to", err)
+func (t *texts) open(ctx context.Context, p *Plan) error {
+	t.optOuts = &optOuts{region: t.Region, reasons: map[string]string{}}
+	for _, path := range t.Exclude {
+		expanded, err := homedir.Expand(path)
+		if err == nil {
+			err = t.optOuts.addFile(expanded)
+		}
+		if err != nil {
+			return fmt.Errorf("%w: --exclude %s: %w", ErrInput, path, err)
+		}
 	}
+	if t.AllowOptedOut || p.Exported == nil {
+		return nil
+	}
+	snapshot, err := p.Exported(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(t.optOuts.addState(ctx, snapshot, t.Reader, p.Log), snapshot.Close())
+}
+
+func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
+	// A row that is bad in other ways may still say that its person has opted out.
+	to, toErr := t.recipient(row)
+	c := ledger.Candidate{Lane: cmp.Or(to, fmt.Sprintf("%.60s", row.Cells["to"])), Label: nameIn(row)}
+	var consentErr error
+	if !t.AllowOptedOut {
+		c.OptOut, consentErr = optOutIn(row)
+	}
+	if toErr != nil {
+		return c, inColumn("to", toErr)
+	}
+	c.OptOut = cmp.Or(c.OptOut, t.optOuts.reasonFor(to))
+
 	key, err := t.rules.keyOf(row, batch, to)
 	if err != nil {
-		return ledger.Candidate{}, err
+		return c, err
 	}
 	if len(key) > ody.LongestKey || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		key = derivedKey(key)
 	}
-	body, err := encode(ody.Message{To: to, Body: row.Cells["body"]})
-	content := fingerprint(to, row.Cells["body"])
-	return ledger.Candidate{Row: row.Number, Key: key, Lane: to, Content: content, Subject: content, Body: body}, err
+	text, textErr := t.text(row)
+	c.Key, c.Content = key, fingerprint(to, text)
+	c.Subject = c.Content
+	c.Body, err = encode(ody.Message{To: to, Body: text})
+	return c, cmp.Or(textErr, consentErr, err)
+}
+
+func (t *texts) recipient(row rows.Row) (string, error) {
+	numbers := numbersIn(row.Cells["to"])
+	switch {
+	case len(numbers) == 0:
+		return "", errors.New("is empty: fill it in or remove the row")
+	case len(numbers) > 1:
+		return "", errors.New("is a list of several numbers: leave one")
+	}
+	return rows.PhoneIn(numbers[0], t.Region, countryOf(row))
+}
+
+func countryOf(row rows.Row) rows.Cell {
+	return cmp.Or(row.First(countryCodeColumn.Name), row.First(countryColumn.Name))
+}
+
+// numbersIn unpacks a cell that is a JSON list, as in our own export of contacts.
+func numbersIn(cell string) (numbers []string) {
+	if !strings.HasPrefix(cell, "[") || !jsontext.Value(cell).IsValid() {
+		return []string{cell}
+	}
+	for _, phone := range (*record.Reader)(nil).Contact([]byte(`{"phones":` + cell + `}`)).Phones {
+		numbers = append(numbers, phone.Value)
+	}
+	return numbers
+}
+
+func nameIn(row rows.Row) (name string) {
+	for _, cell := range row.Many {
+		if cell.Column == nameColumn.Name && !strings.Contains(name, cell.Text) {
+			name += " " + cell.Text
+		}
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(name), "?")
+}
+
+func (t *texts) text(row rows.Row) (string, error) {
+	if t.Template != "" {
+		return t.template.fill(row)
+	}
+	return row.Cells["body"], inColumn("body", checkBody(row.Cells["body"]))
 }
 
 // idempotencyKey is the row's key, unless something else had taken that and the user chose to resend.
@@ -65,23 +186,25 @@ func idempotencyKey(row ledger.PlannedRow, resends int) string {
 
 func (t *texts) submit(ctx context.Context, row ledger.PlannedRow, r api.Request) (receipt, error) {
 	sent, err := t.client.Send(ctx, idempotencyKey(row, resendsOnceTried(row)), r)
-	return receipt{vendorID: sent.ID, requestID: sent.RequestID, replayed: sent.Replayed}, err
+	return receipt{vendorID: sent.ID, requestID: sent.RequestID, replayed: sent.Replayed, problem: sent.Problem}, err
 }
 
 // collect has nothing to ask: Ody gives no delivery receipts.
 func (t *texts) collect(context.Context, *Plan) error { return nil }
 
-func (t *texts) Headings() []string { return []string{"to", "key"} }
+func (t *texts) Headings() []string { return []string{"to", "key", "name"} }
 
 func (t *texts) Cells(row ledger.PlannedRow) []string {
-	return []string{row.Lane, idempotencyKey(row, row.Resends)}
+	return []string{row.Lane, idempotencyKey(row, row.Resends), row.Label}
 }
 
 func (t *texts) Preview(row ledger.PlannedRow) any {
+	message := messageOf(row)
 	return struct {
-		Key string `json:"key"`
-		ody.Message
-	}{idempotencyKey(row, resendsOnceTried(row)), messageOf(row)}
+		Key  string `json:"key"`
+		To   string `json:"to"`
+		Body string `json:"body"`
+	}{idempotencyKey(row, resendsOnceTried(row)), message.To, message.Body}
 }
 
 func messageOf(row ledger.PlannedRow) (message ody.Message) {

@@ -5,13 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/api"
+	"odysync/internal/secret"
 	"odysync/record/rawjson"
 )
 
@@ -31,7 +34,8 @@ type Message struct {
 type Sent struct {
 	ID        string // empty if the reply names none
 	RequestID string
-	Replayed  bool // the key was used before, and this is the answer from then
+	Replayed  bool   // the key was used before, and this is the answer from then
+	Problem   string // an error that came with a status of success
 }
 
 // IsTestKey reports whether the key only simulates sends.
@@ -49,14 +53,39 @@ func (c *Client) Send(ctx context.Context, key string, r api.Request) (Sent, err
 		return nil
 	}
 	reply, err := c.Do(ctx, r)
+	if failure, ok := errors.AsType[*api.Error](err); ok && mayBeAboutRecipient(failure) {
+		failure.ThisRequestOnly, failure.Remedy = true, "look this recipient up in Ody"
+	}
 	if err != nil {
 		return Sent{}, err
 	}
 	sent := Sent{RequestID: reply.RequestID, Replayed: strings.EqualFold(reply.Header.Get("Idempotency-Replayed"), "true")}
 	if body := bytes.TrimSpace(reply.Body); jsontext.Value(body).IsValid() {
 		sent.ID = cmp.Or(textAt(body, "id"), textAt(body, "messageId"), textAt(body, "message", "id"), textAt(body, "data", "id"))
+		sent.Problem = fmt.Sprintf("%.300s", secret.Hide(problemIn(body), c.Key))
 	}
 	return sent, nil
+}
+
+// aboutWorkspace matches the two refusals that Ody's guide names, which would meet every text.
+var aboutWorkspace = regexp.MustCompile(`(?i)\bscopes?\b|messages:send|no active (phone )?number|number to send from`)
+
+// mayBeAboutRecipient is needed because Ody does not say how it refuses someone who has opted out.
+func mayBeAboutRecipient(failure *api.Error) bool {
+	return (failure.Status == http.StatusForbidden || failure.Status == http.StatusConflict) && !aboutWorkspace.MatchString(failure.Message)
+}
+
+// problemIn is what a reply says has gone wrong, or empty.
+func problemIn(body []byte) string {
+	for _, key := range []string{"error", "errors"} {
+		if text := textAt(body, key); strings.Trim(text, "{}[] \t\r\n") != "" && text != "false" && text != "0" {
+			return cmp.Or(textAt(body, key, "message"), textAt(body, key, "code"), text)
+		}
+	}
+	if textAt(body, "ok") == "false" || textAt(body, "success") == "false" {
+		return cmp.Or(textAt(body, "message"), "it did not succeed")
+	}
+	return ""
 }
 
 // textAt is the value under a path of keys, and empty if that is null or missing.

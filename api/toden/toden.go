@@ -107,11 +107,19 @@ func (c Check) secrets() []string {
 	return append(secrets, strings.Fields(c.UserData.FirstName+" "+c.UserData.LastName)...)
 }
 
-// Verify posts r.Body, a Check, with r's hooks. It also returns the request's id.
-func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, string, error) {
+// Accepted is Toden's answer to a request for a check.
+type Accepted struct {
+	Verification
+	RequestID string
+	Existed   bool // it cannot be a check that this request began
+	Foreign   bool // it is of another user
+}
+
+// Verify posts r.Body, a Check, with r's hooks.
+func (c *Client) Verify(ctx context.Context, r api.Request) (Accepted, error) {
 	var check Check
 	if err := decode(r.Body, &check); err != nil {
-		return Verification{}, "", err
+		return Accepted{}, err
 	}
 	r.Method, r.Path = http.MethodPost, "/api/kyc/verify"
 	r.Secrets = check.secrets()
@@ -124,10 +132,18 @@ func (c *Client) Verify(ctx context.Context, r api.Request) (Verification, strin
 	}
 	reply, err := c.Do(ctx, r)
 	if err != nil {
-		return Verification{}, "", err
+		return Accepted{}, err
 	}
 	v.Status = cmp.Or(v.Status, "pending")
-	return v, reply.RequestID, nil
+	var echo struct {
+		User field `json:"externalUserId"`
+	}
+	_ = decode(reply.Body, &echo) // readVerification has read it
+	return Accepted{
+		Verification: v, RequestID: reply.RequestID,
+		Existed: reply.Status != http.StatusAccepted || v.Status != "pending" && v.Status != "processing",
+		Foreign: echo.User != "" && !strings.EqualFold(string(echo.User), check.ExternalUserID),
+	}, nil
 }
 
 // Without its +, only the length tells Nigeria's country code from the start of an 11-digit number.

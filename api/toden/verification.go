@@ -14,11 +14,12 @@ import (
 
 // Verification is where a check stands. It holds no personal data.
 type Verification struct {
-	ID         string
-	Status     string
-	ReasonCode string
-	Attempt    int       // rises when a reviewer reopens the check
-	At         time.Time // when it stood so, on Toden's clock; zero if nothing says
+	ID          string
+	Status      string
+	CheckStatus string // what the check itself found; a reviewer may have decided otherwise
+	ReasonCode  string
+	Attempt     int       // rises when a reviewer reopens the check
+	At          time.Time // when it stood so, on Toden's clock; zero if nothing says
 }
 
 // A code is a word. Anything else in its place could hold personal data, and is dropped.
@@ -56,6 +57,7 @@ func readVerification(body []byte) Verification {
 	var fields struct {
 		ID          field `json:"verificationId"`
 		Status      field `json:"status"`
+		CheckStatus field `json:"checkStatus"`
 		ReasonCode  field `json:"reasonCode"`
 		Attempt     field `json:"attempt"`
 		CompletedAt field `json:"completedAt"`
@@ -63,7 +65,7 @@ func readVerification(body []byte) Verification {
 	if decode(body, &fields) != nil {
 		return Verification{}
 	}
-	v := Verification{ID: string(fields.ID), Status: readCode(fields.Status), ReasonCode: readCode(fields.ReasonCode)}
+	v := Verification{ID: string(fields.ID), Status: readCode(fields.Status), CheckStatus: readCode(fields.CheckStatus), ReasonCode: readCode(fields.ReasonCode)}
 	v.Attempt, _ = strconv.Atoi(string(fields.Attempt)) // a check that was never reopened has none
 	if v.Ended() {
 		v.At = fields.CompletedAt.time()
@@ -82,9 +84,13 @@ func (v Verification) Ended() bool {
 	return slices.Contains([]string{"approved", "declined", "abandoned", "expired", "cancelled", "error", "verified", "failed", "not_found"}, v.Status)
 }
 
+// DataMismatch is the reason code for a name or date of birth that differs from the ID's record.
+const DataMismatch = "document_data_mismatch"
+
 // NextStep says what a person should do about the check, if anything.
 func (v Verification) NextStep() string {
-	const afresh = " under a new requestId or --batch"
+	// A whole list under a new batch is safe too, since its other rows are held.
+	const afresh = "submit that row alone, under a new requestId or --batch"
 	switch {
 	case v.Status == "", v.Status == "approved", v.Status == "verified":
 		return ""
@@ -97,13 +103,13 @@ func (v Verification) NextStep() string {
 	}
 	switch v.ReasonCode {
 	case "identity_not_found", "id_number_not_found":
-		return "correct the ID number, and submit it" + afresh
-	case "document_data_mismatch":
-		return "correct the name or date of birth, and submit the row" + afresh + ", with --allow-repeats"
+		return "correct the ID number, and " + afresh
+	case DataMismatch:
+		return "correct the name or date of birth, and " + afresh
 	case "document_blurry", "document_unreadable", "selfie_mismatch":
 		return "get a new photo, and start a check in Toden under a new requestId"
 	case "document_expired", "document_type_mismatch":
 		return "get a valid document of the right type, and start a check in Toden under a new requestId"
 	}
-	return "look the check up in Toden; to try again, submit the row" + afresh + ", with --allow-repeats"
+	return "look the check up in Toden; to try again, " + afresh
 }

@@ -41,6 +41,7 @@ type Doubt string
 const (
 	KeyTaken     Doubt = "key taken"     // something else had used its key
 	RetryRefused Doubt = "retry refused" // a retry got a 4xx, which says nothing of the attempt before it
+	ErrorReply   Doubt = "error reply"   // the vendor answered with a status of success, and an error
 )
 
 // Ledger names one set of submissions. Keys and repeats count only within it.
@@ -95,7 +96,7 @@ func (s *Store) record(tx *sqlx.Tx, e Submission) error {
 	if count, err := updated.RowsAffected(); err != nil || count == 0 {
 		return cmp.Or(err, fmt.Errorf("submission %d has vanished from %s: run again", e.ID, s.db.Path))
 	}
-	if e.Outcome == Unknown {
+	if e.Outcome == Unknown && e.Doubt != KeyTaken { // a taken key is never retried
 		_, err = tx.Exec(`INSERT OR IGNORE INTO submission_bodies VALUES (?, ?)`, e.ID, e.Body)
 	} else {
 		_, err = tx.Exec(`DELETE FROM submission_bodies WHERE submission = ?`, e.ID)
@@ -120,9 +121,9 @@ func (s *Store) EraseSettled(patience time.Duration) (err error) {
 	return s.db.Explain(err)
 }
 
-// LedgerCount is how many of a batch's submissions share an outcome and, for
+// Count is how many of a batch's submissions share an outcome and, for
 // identity checks, a result.
-type LedgerCount struct {
+type Count struct {
 	Ledger
 	Batch   string  `db:"batch" json:"batch"`
 	Outcome Outcome `db:"outcome" json:"outcome"`
@@ -130,9 +131,9 @@ type LedgerCount struct {
 	Rows    int     `db:"count" json:"rows"`
 }
 
-// LedgerSummary counts every ledger's submissions. It holds no personal data.
-func (s *Store) LedgerSummary(ctx context.Context) ([]LedgerCount, error) {
-	counts := []LedgerCount{}
+// Summary counts every ledger's submissions. It holds no personal data.
+func (s *Store) Summary(ctx context.Context) ([]Count, error) {
+	counts := []Count{}
 	err := s.db.List(ctx, &counts, `
 		SELECT vendor, origin, mode, batch, outcome, status, count(*) AS count
 		FROM submissions JOIN ledgers ON ledgers.id = ledger

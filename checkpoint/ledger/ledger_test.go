@@ -37,12 +37,12 @@ func TestSettledBodiesAreErasedFromAmongUnsettledOnes(t *testing.T) {
 		body := append(fmt.Appendf(nil, "<number %d>", i), bytes.Repeat([]byte("x"), random.IntN(3000))...)
 		check(plan.Add(ctx, ledger.Candidate{Row: i + 1, Key: fmt.Sprint(random.Uint64()), Content: []byte{0}, Subject: []byte{0}, Body: body}))
 	}
-	check(plan.Judge(ctx, ledger.PlanRules{AllowRepeats: true}), plan.Admit(ctx, "account"))
+	check(plan.Judge(ctx, ledger.Rules{AllowRepeats: true}), plan.Admit(ctx, "account"))
 
 	var intents, outcomes []ledger.Submission
 	unsettled := map[string]bool{}
 	marker := regexp.MustCompile(`<number \d+>`)
-	for row, err := range plan.Rows(ctx, ledger.ToSubmit) {
+	for row, err := range plan.Rows(ctx, ledger.SubmitFirst) {
 		check(err)
 		row.Outcome = ledger.Unknown
 		intents = append(intents, row.Submission)
@@ -73,16 +73,17 @@ func TestAReasonCodeLastsAsLongAsItsStatusAndAttempt(t *testing.T) {
 	declined := func(code string, attempt int, at int64) ledger.CheckResult {
 		return ledger.CheckResult{Status: "declined", ReasonCode: code, Stage: ledger.CheckEnded, Attempt: attempt, StatusAt: at}
 	}
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name   string
 		polled ledger.CheckResult
 		events []ledger.CheckResult
 		want   string
 	}{
-		"in order":       {events: []ledger.CheckResult{declined("blurry", 0, 1), declined("", 0, 2)}, want: "blurry"},
-		"out of order":   {events: []ledger.CheckResult{declined("", 0, 3), declined("blurry", 0, 1), declined("expired", 0, 2)}, want: "expired"},
-		"after a poll":   {declined("blurry", 0, 1), []ledger.CheckResult{declined("", 0, 2)}, "blurry"},
-		"another try":    {declined("blurry", 0, 1), []ledger.CheckResult{declined("", 1, 2)}, ""},
-		"another status": {declined("blurry", 0, 1), []ledger.CheckResult{{Status: "approved", Stage: ledger.CheckEnded, StatusAt: 2}}, ""},
+		{"in order", ledger.CheckResult{}, []ledger.CheckResult{declined("blurry", 0, 1), declined("", 0, 2)}, "blurry"},
+		{"out of order", ledger.CheckResult{}, []ledger.CheckResult{declined("", 0, 3), declined("blurry", 0, 1), declined("expired", 0, 2)}, "expired"},
+		{"after a poll", declined("blurry", 0, 1), []ledger.CheckResult{declined("", 0, 2)}, "blurry"},
+		{"another try", declined("blurry", 0, 1), []ledger.CheckResult{declined("", 1, 2)}, ""},
+		{"another status", declined("blurry", 0, 1), []ledger.CheckResult{{Status: "approved", Stage: ledger.CheckEnded, StatusAt: 2}}, ""},
 	} {
 		state, err := checkpoint.Open(ctx, filepath.Join(t.TempDir(), "state.db"))
 		if err != nil {
@@ -101,7 +102,7 @@ func TestAReasonCodeLastsAsLongAsItsStatusAndAttempt(t *testing.T) {
 		}
 		var got string
 		if err = cmp.Or(err, db.Get(&got, `SELECT reason_code FROM submissions`), state.Close()); err != nil || got != c.want {
-			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+			t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)
 		}
 	}
 }

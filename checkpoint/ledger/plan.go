@@ -3,48 +3,29 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"strings"
+	"time"
 
 	"odysync/checkpoint/internal/statedb"
 
 	"github.com/jmoiron/sqlx"
 )
 
-// Verdict is what a plan makes of one row of a file.
-type Verdict string
-
-// The verdicts. Rows that are New, Retry or Resend are submitted.
-const (
-	New       Verdict = "new"       // not in the ledger, or pending or rejected there
-	Retry     Verdict = "retry"     // unknown, and safe to try again
-	Resend    Verdict = "resend"    // undecided, until the user chose this
-	Skip      Verdict = "skip"      // unknown, and the user has chosen to give it up, now or before
-	Undecided Verdict = "undecided" // unknown, and not safe to try again
-	Settled   Verdict = "settled"   // done before
-	Conflict  Verdict = "conflict"  // frozen in the ledger with other content, or under another batch
-	Held      Verdict = "held"      // new, but repeats another submission
-	Duplicate Verdict = "duplicate" // the same as an earlier row
-	Clash     Verdict = "clash"     // has an earlier row's key, with other content
-)
-
-// Candidate is a row of a file, ready to be submitted.
+// Candidate is a row of a file. One with a Problem may lack its key, fingerprints and body.
 type Candidate struct {
 	Row              int
 	Key              string
 	Lane             string // rows that share one go in file order
 	Content, Subject []byte // fingerprints
-	Body             []byte
-}
-
-// PlanRules are what Judge needs to know of the vendor and of the user's choices.
-type PlanRules struct {
-	Batch        string
-	RetriesSince int64 // an unknown row first tried before this is Undecided
-	RepeatsSince int64 // a submission last tried before this holds no row
-	AllowRepeats bool
-	Undecided    Verdict // Undecided, Resend or Skip
-	SkipsAny     bool    // Skip also takes the rows that are safe to try again
+	// An earlier release may have stored the same row under these fingerprints.
+	FormerContent  []byte
+	FormerSubjects [][]byte
+	Body           []byte
+	Label          string // helps a person to find the row
+	Problem        string // why it is a bad row
+	OptOut         string // why its recipient must get nothing
 }
 
 // Plan compares one file with a ledger. The rows wait in a temporary table, which
@@ -56,12 +37,14 @@ type Plan struct {
 	conn     *sqlx.Conn // the temporary table lives and dies with it
 	ledger   Ledger
 	ledgerID int64 // 0 until the ledger exists
-	rules    PlanRules
+	rules    Rules
 	staged   []any
+	// checkStatus is the SQL for that column, which a state lacks until it is migrated.
+	checkStatus string
 }
 
 const (
-	candidateColumns = 6
+	candidateColumns = 11
 	stagedAtOnce     = 100 * candidateColumns
 )
 
@@ -76,8 +59,11 @@ func (s *Store) NewPlan(ctx context.Context, ledger Ledger) (*Plan, error) {
 		PRAGMA temp_store = FILE;
 		PRAGMA temp.journal_mode = OFF;
 		CREATE TEMP TABLE plan (
-			row INTEGER PRIMARY KEY, key TEXT, lane TEXT, content BLOB, subject BLOB, body BLOB,
-			verdict TEXT DEFAULT 'new', twin INTEGER DEFAULT 0)`)
+			row INTEGER PRIMARY KEY, key TEXT, lane TEXT, content BLOB, subject BLOB, former_content BLOB, former_subjects TEXT,
+			body BLOB, label TEXT, problem TEXT, opt_out TEXT, verdict TEXT DEFAULT 'new', twin INTEGER DEFAULT 0, goes_last INTEGER DEFAULT false)`)
+	if err == nil {
+		err = s.db.Get(ctx, &p.checkStatus, `SELECT ifnull(max(name), 'NULL') FROM pragma_table_info('submissions') WHERE name = 'check_status'`)
+	}
 	if err == nil {
 		err = p.findLedger(ctx)
 	}
@@ -108,9 +94,18 @@ func (p *Plan) exec(ctx context.Context, script string, args ...any) error {
 	return nil
 }
 
-// Add takes the file's next row.
+// Add takes the file's next row. A row that is added again only gains the Problem.
 func (p *Plan) Add(ctx context.Context, c Candidate) error {
-	if p.staged = append(p.staged, c.Row, c.Key, c.Lane, c.Content, c.Subject, c.Body); len(p.staged) < stagedAtOnce {
+	var former string // a JSON array
+	if len(c.FormerSubjects) > 0 {
+		var quoted []string
+		for _, subject := range c.FormerSubjects {
+			quoted = append(quoted, `"`+hex.EncodeToString(subject)+`"`)
+		}
+		former = "[" + strings.Join(quoted, ",") + "]"
+	}
+	p.staged = append(p.staged, c.Row, c.Key, c.Lane, c.Content, c.Subject, c.FormerContent, former, c.Body, c.Label, c.Problem, c.OptOut)
+	if len(p.staged) < stagedAtOnce {
 		return nil
 	}
 	return p.flush(ctx)
@@ -120,67 +115,29 @@ func (p *Plan) flush(ctx context.Context) error {
 	if len(p.staged) == 0 {
 		return nil
 	}
-	values := strings.Repeat(",(?,?,?,?,?,?)", len(p.staged)/candidateColumns)[1:]
-	err := p.exec(ctx, `INSERT INTO plan (row, key, lane, content, subject, body) VALUES `+values, p.staged...)
+	values := strings.Repeat(",(?,?,?,?,?,?,?,?,?,?,?)", len(p.staged)/candidateColumns)[1:]
+	err := p.exec(ctx, `INSERT INTO plan (row, key, lane, content, subject, former_content, former_subjects, body, label, problem, opt_out) VALUES `+values+`
+		ON CONFLICT DO UPDATE SET problem = excluded.problem`, p.staged...)
 	p.staged = p.staged[:0]
 	return err
 }
 
-// The steps of Judge, in order. Each takes rows out of those still New.
-const (
-	judgeTwins = `
-		CREATE INDEX plan_by_key ON plan (key);
-		UPDATE plan SET twin = first.row, verdict = iif(plan.content = first.content, 'duplicate', 'clash')
-		FROM (SELECT min(row) AS row FROM plan GROUP BY key HAVING count(*) > 1) JOIN plan AS first USING (row)
-		WHERE plan.key = first.key AND plan.row > first.row`
-	judgeFrozen = `
-		UPDATE plan SET verdict = CASE
-			WHEN s.content != plan.content OR s.batch != :batch THEN 'conflict'
-			WHEN s.outcome = 'done' THEN 'settled'
-			WHEN s.outcome = 'skipped' OR :undecided = 'skip' AND (:skips_any OR s.doubt = 'retry refused') THEN 'skip'
-			WHEN s.doubt = 'key taken' OR s.first_at < :retries_since THEN :undecided
-			ELSE 'retry' END
-		FROM submissions AS s
-		WHERE verdict = 'new' AND s.ledger = :ledger AND s.key = plan.key AND s.outcome IN ('done', 'unknown', 'skipped')`
-	judgeRepeats = `
-		UPDATE plan SET verdict = 'held'
-		WHERE verdict = 'new' AND EXISTS (
-			SELECT 1 FROM submissions AS s
-			WHERE s.ledger = :ledger AND s.subject = plan.subject AND s.outcome IN ('done', 'unknown', 'skipped') AND s.last_at >= :repeats_since)`
-	judgeRepeatsInFile = `
-		CREATE INDEX plan_by_subject ON plan (subject);
-		UPDATE plan SET verdict = 'held', twin = first.row
-		FROM (SELECT subject, min(row) FILTER (WHERE verdict IN ('new', 'retry', 'resend')) AS row FROM plan
-		      WHERE subject IN (SELECT subject FROM plan GROUP BY subject HAVING count(*) > 1) GROUP BY subject) AS first
-		WHERE verdict = 'new' AND plan.subject = first.subject AND plan.row > first.row`
-)
+// Batches lists the batches under which something was, or may have been, submitted, oldest first.
+func (p *Plan) Batches(ctx context.Context) (batches []string, err error) {
+	err = p.state.List(ctx, &batches, `SELECT batch FROM submissions WHERE ledger = ? AND outcome IN `+frozen+` GROUP BY batch ORDER BY min(first_at)`, p.ledgerID)
+	return batches, err
+}
 
-// Judge gives every row its verdict, after the last Add.
-func (p *Plan) Judge(ctx context.Context, rules PlanRules) error {
-	p.rules = rules
-	steps := []string{judgeTwins, judgeFrozen}
-	if !rules.AllowRepeats {
-		steps = append(steps, judgeRepeats, judgeRepeatsInFile)
-	}
-	if err := p.flush(ctx); err != nil {
-		return err
-	}
-	for _, step := range steps {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		err := p.exec(ctx, step, sql.Named("ledger", p.ledgerID), sql.Named("batch", rules.Batch), sql.Named("undecided", rules.Undecided),
-			sql.Named("skips_any", rules.SkipsAny), sql.Named("retries_since", rules.RetriesSince), sql.Named("repeats_since", rules.RepeatsSince))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// LastAttempt is when the ledger's newest attempt left.
+func (p *Plan) LastAttempt(ctx context.Context) (time.Time, error) {
+	var at int64
+	err := p.state.Get(ctx, &at, `SELECT ifnull(max(last_at), 0) FROM submissions WHERE ledger = ?`, p.ledgerID)
+	return time.UnixMilli(at), err
 }
 
 const otherAccounts = `
 	FROM plan JOIN submissions AS s ON s.ledger = :ledger AND s.key = plan.key
-	WHERE twin = 0 AND s.outcome IN ('done', 'unknown', 'skipped') AND s.account != :account`
+	WHERE twin = 0 AND s.outcome IN ` + frozen + ` AND s.account != :account`
 
 // UnderOtherAccounts counts the rows that were submitted with another API key.
 func (p *Plan) UnderOtherAccounts(ctx context.Context, account string) (count int, err error) {
@@ -209,7 +166,7 @@ func (p *Plan) Admit(ctx context.Context, account string) error {
 				SELECT 1 FROM submissions AS s WHERE (s.ledger, s.key, s.batch, s.content, s.outcome) = (:ledger, plan.key, :batch, plan.content, 'rejected'))
 			ORDER BY key;
 		UPDATE submissions SET outcome = 'skipped' WHERE :undecided = 'skip' AND ledger = :ledger AND outcome = 'unknown'
-			AND key IN (SELECT key FROM plan WHERE verdict IN ('skip', 'conflict'));
+			AND key IN (SELECT key FROM plan WHERE verdict IN ('skip', 'conflict', 'bad', 'excluded') AND twin = 0);
 		DELETE FROM submission_bodies WHERE (SELECT outcome FROM submissions WHERE id = submission) = 'skipped';
 		UPDATE submissions SET account = :account WHERE ledger = :ledger AND account IN (SELECT s.account`+otherAccounts+`);
 		COMMIT`, sql.Named("ledger", p.ledgerID), sql.Named("batch", p.rules.Batch), sql.Named("undecided", p.rules.Undecided), sql.Named("account", account))

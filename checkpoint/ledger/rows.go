@@ -13,19 +13,26 @@ type PlannedRow struct {
 	Lane    string  `db:"lane"`
 	Verdict Verdict `db:"verdict"`
 	Twin    int     `db:"twin"` // the earlier row that it duplicates, clashes with or repeats
+	Label   string  `db:"label"`
+	Problem string  `db:"problem"`
+	OptOut  string  `db:"opt_out"`
 	Submission
 }
 
 // Selection picks rows of a plan.
 type Selection string
 
+// submitted are the verdicts of the rows that a run submits.
+const submitted = `('new', 'retry', 'resend')`
+
 // The selections.
 const (
 	AllRows     Selection = `true`
-	Clashes     Selection = `verdict = 'clash'`
-	ToSubmit    Selection = `verdict IN ('new', 'retry', 'resend')`
-	LeftOut     Selection = `verdict IN ('conflict', 'held', 'undecided')`
-	NeedAPerson Selection = `(` + LeftOut + ` OR twin = 0 AND outcome IN ('rejected', 'unknown'))`
+	BadRows     Selection = `verdict = 'bad'`
+	SubmitFirst Selection = `verdict IN ` + submitted + ` AND NOT goes_last`
+	SubmitLast  Selection = `goes_last`
+	LeftOut     Selection = `verdict IN ('bad', 'conflict', 'held', 'undecided')`
+	NeedAPerson Selection = `(` + LeftOut + ` OR verdict NOT IN ('duplicate', 'excluded') AND outcome IN ('rejected', 'unknown'))`
 
 	openChecks Selection = `verdict IN ('new', 'retry', 'resend', 'settled') AND outcome = 'done' AND stage < 2`
 	// DueChecks may have a result by now: all that have not ended, except those just begun.
@@ -36,28 +43,37 @@ const (
 const (
 	planAndLedger = ` FROM plan LEFT JOIN submissions AS s ON s.ledger = ?1 AND s.key = plan.key `
 	plannedRows   = `
-		SELECT row, plan.key, lane, verdict, twin, ifnull(s.id, 0) AS id, ifnull(batch, '') AS batch,
+		SELECT row, plan.key, lane, verdict, twin, label, problem, opt_out, ifnull(s.id, 0) AS id, ifnull(batch, '') AS batch,
 			ifnull(outcome, 'pending') AS outcome, ifnull(doubt, '') AS doubt, ifnull(resends, 0) AS resends,
 			ifnull(account, '') AS account, ifnull(first_at, 0) AS first_at, ifnull(last_at, 0) AS last_at,
 			ifnull(vendor_id, '') AS vendor_id, ifnull(request_id, '') AS request_id, ifnull(detail, '') AS detail,
 			ifnull(status, '') AS status, ifnull(reason_code, '') AS reason_code, ifnull(stage, 0) AS stage, ifnull(status_at, 0) AS status_at,
+			ifnull(%s, '') AS check_status,
 			ifnull((SELECT body FROM submission_bodies WHERE submission = s.id AND verdict IN ('retry', 'resend')), plan.body) AS body` + planAndLedger
 )
 
 // Rows yields each selection's rows in turn, in file order. It reads a page at
 // a time, so no transaction stays open while the caller works.
 func (p *Plan) Rows(ctx context.Context, selections ...Selection) iter.Seq2[PlannedRow, error] {
+	return p.rows(ctx, fmt.Sprintf(plannedRows, p.checkStatus), selections)
+}
+
+// Bodies is Rows with only each row's number, lane and body, which takes half the time.
+func (p *Plan) Bodies(ctx context.Context, selections ...Selection) iter.Seq2[PlannedRow, error] {
+	return p.rows(ctx, `SELECT row, lane, plan.body`+planAndLedger, selections)
+}
+
+func (p *Plan) rows(ctx context.Context, query string, selections []Selection) iter.Seq2[PlannedRow, error] {
 	return func(yield func(PlannedRow, error) bool) {
 		for _, chosen := range selections {
-			if !p.yieldRows(ctx, chosen, yield) {
+			if !p.yieldPages(ctx, query+`WHERE row > ?2 AND `+string(chosen)+` ORDER BY row LIMIT 256`, yield) {
 				return
 			}
 		}
 	}
 }
 
-func (p *Plan) yieldRows(ctx context.Context, chosen Selection, yield func(PlannedRow, error) bool) (more bool) {
-	query := plannedRows + `WHERE row > ?2 AND ` + string(chosen) + ` ORDER BY row LIMIT 256`
+func (p *Plan) yieldPages(ctx context.Context, query string, yield func(PlannedRow, error) bool) (more bool) {
 	for after := 0; ; {
 		var page []PlannedRow
 		if err := p.conn.SelectContext(context.WithoutCancel(ctx), &page, query, p.ledgerID, after); err != nil {
@@ -104,13 +120,16 @@ type PlanCount struct {
 	Outcome Outcome `db:"outcome"`
 	Status  string  `db:"status"`
 	Stage   Stage   `db:"stage"`
+	Doubt   Doubt   `db:"doubt"`
+	OptOut  string  `db:"opt_out"`
 	Rows    int     `db:"count"`
 }
 
 // Counts sums up the plan's rows as they stand now.
 func (p *Plan) Counts(ctx context.Context) (counts []PlanCount, err error) {
 	err = p.conn.SelectContext(context.WithoutCancel(ctx), &counts, `
-		SELECT verdict, ifnull(outcome, 'pending') AS outcome, ifnull(status, '') AS status, ifnull(stage, 0) AS stage, count(*) AS count`+
-		planAndLedger+`GROUP BY 1, 2, 3, 4`, p.ledgerID)
+		SELECT verdict, ifnull(outcome, 'pending') AS outcome, ifnull(status, '') AS status, ifnull(stage, 0) AS stage,
+			ifnull(doubt, '') AS doubt, opt_out, count(*) AS count`+
+		planAndLedger+`GROUP BY 1, 2, 3, 4, 5, 6`, p.ledgerID)
 	return counts, p.state.Explain(err)
 }

@@ -171,7 +171,7 @@ func (t *turn) run(program string, args ...string) (s sample, err error) {
 	defer stdout.Close()
 	var stderr bytes.Buffer
 	command := exec.Command(t.stopwatch, slices.Concat([]string{t.path("took"), program}, args)...)
-	command.Dir, command.Env, command.Stdout, command.Stderr = t.work, environment(), stdout, &stderr
+	command.Dir, command.Env, command.Stdout, command.Stderr = t.work, append(environment(), "XDG_CONFIG_HOME="+t.work), stdout, &stderr
 
 	// Neither this process's garbage nor the preparation's writes may be paid for on the clock.
 	debug.FreeOSMemory()

@@ -16,12 +16,15 @@ import (
 func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
 	var known []string // lines mostly share their keys, so the last header is kept
 	h := layout.header(nil)
-	fault := h.check()
+	closest := h
 	for {
 		text.rowSize = 0
-		if err := text.next(); errors.Is(err, io.EOF) {
+		switch err := text.next(); {
+		case errors.Is(err, io.EOF) && closest.named > 0:
+			return closest.check()
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		line := bytes.TrimFunc(text.current, isPadding)
@@ -29,18 +32,14 @@ func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
 			continue
 		}
 		keys, values, err := members(line)
-		if err == nil && !slices.Equal(keys, known) {
-			known, h = keys, layout.header(keys)
-			fault = h.check()
-		}
 		row := Row{Number: text.number, Err: err}
-		switch {
-		case err != nil:
-		case len(h.missing) > 0:
-			row.Err = fmt.Errorf("has no %q: add it", h.missing[0])
-		case fault != nil:
-			row.Err = fault
-		default:
+		if err == nil {
+			if !slices.Equal(keys, known) {
+				known, h = keys, layout.header(keys)
+			}
+			if h.fitsBetter(closest) {
+				closest = h
+			}
 			row = h.jsonRow(text.number, values)
 		}
 		if err := visit(row); err != nil {
@@ -50,7 +49,7 @@ func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
 }
 
 // members lists an object's keys and values. Those of an inner object, such as
-// metadata, follow it as "metadata.plan".
+// metadata, stand in its place, as "metadata.plan".
 func members(line []byte) (keys []string, values [][]byte, err error) {
 	if !utf8.Valid(line) {
 		return nil, nil, errNotUTF8
@@ -60,7 +59,9 @@ func members(line []byte) (keys []string, values [][]byte, err error) {
 	}
 	for quoted, value := range rawjson.Members(line) {
 		key := string(rawjson.Text(quoted))
-		keys, values = append(keys, key), append(values, value)
+		if rawjson.Kind(value) != '{' {
+			keys, values = append(keys, key), append(values, value)
+		}
 		for inner, value := range rawjson.Members(value) {
 			keys, values = append(keys, key+"."+string(rawjson.Text(inner))), append(values, value)
 		}
@@ -68,16 +69,23 @@ func members(line []byte) (keys []string, values [][]byte, err error) {
 	return keys, values, nil
 }
 
-func (h header) jsonRow(number int, values [][]byte) Row {
+func (h *Header) jsonRow(number int, values [][]byte) Row {
 	cells := make([]string, len(values))
 	for i, value := range values {
-		switch kind := rawjson.Kind(value); {
-		case h.columns[i].name == "", kind == 'n':
-		case kind == '{', kind == '[':
-			return Row{Number: number, Err: fmt.Errorf("%s is a list or an object: make it text", h.columns[i])}
-		default:
+		if rawjson.Kind(value) != 'n' {
 			cells[i] = string(rawjson.Text(value)) // every digit of a number, as written
 		}
 	}
-	return h.row(number, cells)
+	row := h.row(number, cells)
+	for _, s := range h.sources {
+		if s.cell >= 0 && !s.Lists && !s.Many && bytes.ContainsAny(values[s.cell][:1], "[{") {
+			row.Err = fmt.Errorf("%s is a list or an object: make it text", s.Column)
+		}
+	}
+	if !h.complete() {
+		row.Err = fmt.Errorf("has no %q: add it", h.missing[0])
+	} else if h.unclear != nil {
+		row.Err = h.unclear
+	}
+	return row
 }

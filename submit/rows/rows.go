@@ -28,20 +28,38 @@ const (
 	headBytes    = 256 << 10 // how much of a text file is searched for the header
 )
 
-var errTooManyRows = errors.New("the file has over 1,000,000 rows: split it into several")
+var (
+	errTooManyRows = errors.New("the file has over 1,000,000 rows: split it into several")
+	errEmpty       = errors.New("the file is empty")
+)
 
 // A Row is one row of a file that is not blank.
 type Row struct {
 	Number   int               // the line on which it starts, or its row in a sheet
+	Header   *Header           // nil if the row could not be split into cells
 	Cells    map[string]string // by the Layout's names; a column that the file lacks is absent
 	Metadata map[string]string // the metadata.* cells that are not empty
-	Ignored  []string          // the headings of columns that are not read
-	Err      error             // why the row cannot be used
+	Many     []Cell            // of the columns that read many headings
+	Err      error             // why the row cannot be used; Cells has what could be read
+}
+
+// A Cell is a value with the heading that it stands under.
+type Cell struct{ Column, Heading, Text string }
+
+// First is a Many column's first cell that is not empty.
+func (r Row) First(column string) Cell {
+	for _, cell := range r.Many {
+		if cell.Column == column && cell.Text != "" {
+			return cell
+		}
+	}
+	return Cell{}
 }
 
 // Read calls visit with each row of the file, in order, holding one row at a
 // time. It stops at visit's first error. A fault of the whole file may come to
 // light only at its end, so no row may be acted on before Read has returned.
+// So may a row's: it is then visited again, with only its Number and Err.
 func Read(path string, layout Layout, visit func(Row) error) error {
 	file, err := os.Open(filepath.Clean(path))
 	if err != nil {
@@ -60,7 +78,7 @@ func Read(path string, layout Layout, visit func(Row) error) error {
 	if hasManyLines(file) {
 		// A dry pass refuses an oversized file before any row is worked on.
 		whole := io.NewSectionReader(file, 0, 1<<62)
-		if err := readText(whole, path, Layout{Required: layout.Required}, limited(func(Row) error { return nil })); err != nil {
+		if err := readText(whole, path, layout, limited(func(Row) error { return nil })); err != nil {
 			return err
 		}
 	}
@@ -103,7 +121,7 @@ func readText(raw io.Reader, path string, layout Layout, visit func(Row) error) 
 	namedJSON := slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(path)))
 	switch {
 	case len(start) == 0:
-		return errors.New("the file is empty")
+		return errEmpty
 	case bytes.IndexByte(head[:min(len(head), 8)], 0) >= 0:
 		return errors.New("the file is not text, or is UTF-16 without a byte-order mark: save it as CSV UTF-8")
 	case start[0] == '[' && (namedJSON || bytes.HasPrefix(bytes.TrimSpace(start[1:]), []byte("{"))):

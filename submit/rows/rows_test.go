@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var texts = Layout{Required: []string{"to", "body"}, Optional: []string{"key"}, Metadata: true}
+var texts = Layout{Columns: []Column{{Name: "to", Required: true}, {Name: "body", Required: true}, {Name: "key"}}, Metadata: true}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -77,13 +77,13 @@ func xlsx(build func(book *excelize.File), table ...[]any) string {
 	return must(book.WriteToBuffer()).String()
 }
 
-// rezip edits the XML inside a workbook.
+// rezip edits the XML inside a workbook, and the names of its parts.
 func rezip(book, old, replacement string) string {
 	var edited bytes.Buffer
 	archive := zip.NewWriter(&edited)
 	for _, part := range must(zip.NewReader(strings.NewReader(book), int64(len(book)))).File {
 		content := string(must(io.ReadAll(must(part.Open()))))
-		must(io.WriteString(must(archive.Create(part.Name)), strings.ReplaceAll(content, old, replacement)))
+		must(io.WriteString(must(archive.CreateHeader(&zip.FileHeader{Name: strings.ReplaceAll(part.Name, old, replacement)})), strings.ReplaceAll(content, old, replacement)))
 	}
 	must(0, archive.Close())
 	return edited.String()
@@ -97,77 +97,100 @@ func styled(style excelize.Style) func(*excelize.File) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	head, born := []any{"to", "body"}, time.Date(1990, 4, 3, 0, 0, 0, 0, time.UTC)
-	for name, c := range map[string]struct{ file, want string }{
-		"byte-order mark":      {"\ufeffto,body\n1,hi\n", "1|hi|"},
-		"title with a quote":   {"\"Spring list\nsep=;\n\nto;body\n1;a, b", "1|a, b|"},
-		"space before quote":   {"to, body\n1, \"a, b\"\n", "1|a, b|"},
-		"quote inside a cell":  {"to,body\n1,a 5\" nail\n2,\"b\"\n", "1|a 5\" nail|\n2|b|"},
-		"empty cell in TSV":    {"key\tx\tto\tbody\nk\t\t1\thi\n", "1|hi|k"},
-		"heading on two lines": {"to,\"a\nnote\",body\n1,,hi\n", "1|hi|"},
-		"spare separator":      {"to,body\n1,hi,\n", "1|hi|"},
-		"short row":            {"to,body,key\n1,hi\n", "1|hi|"},
-		"decomposed accent":    {"to,body\n1,Zoe\u0308\n", "1|Zoë|"},
-		"metadata":             {"to,body,metadata.crmId,METADATA.PLAN,metadata.x\n1,hi,7,gold,\n", "1|hi|map[crmId:7 plan:gold]"},
-		"JSON values":          {`{"To":9007199254740993,"body":"hi","key":null,"x":[1],"metadata":{"a":true}}`, "9007199254740993|hi|map[a:true]"},
-		"long number":          {xlsx(styled(excelize.Style{NumFmt: 11}), head, []any{2348031234567, 2348031234567}), "2348031234567|2348031234567|"},
-		"padded number":        {xlsx(styled(excelize.Style{CustomNumFmt: new("00000000000")}), head, []any{1, 1234567890}), "1|01234567890|"},
-		"built-in date":        {xlsx(styled(excelize.Style{NumFmt: 14}), head, []any{1, born}), "1|1990-04-03|"},
-		"date and time":        {xlsx(styled(excelize.Style{NumFmt: 22}), head, []any{1, born.Add(90 * time.Minute)}), "1|1990-04-03 01:30:00|"},
-		"plus format":          {xlsx(styled(excelize.Style{CustomNumFmt: new(`\+0`)}), head, []any{1, 2348031234567}), "1|+2348031234567|"},
-		"grouped format":       {xlsx(styled(excelize.Style{CustomNumFmt: new(`0000\ 000\ 0000`)}), head, []any{1, 8031234567}), "1|0803 123 4567|"},
-		"prefix format":        {xlsx(styled(excelize.Style{CustomNumFmt: new(`"Day-"000`)}), head, []any{1, 42}), "1|Day-042|"},
-		"percent":              {xlsx(styled(excelize.Style{NumFmt: 9}), head, []any{1, 0.07}), "1|7%|"},
-		"16 digits":            {xlsx(nil, head, []any{1, 1234567890123450}), "1|1.23456789012345E+15|"},
-		"1904 dates": {xlsx(func(b *excelize.File) {
+	for _, c := range []struct{ name, file, want string }{
+		{"byte-order mark", "\ufeffto,body\n1,hi\n", "1|hi|"},
+		{"title with a quote", "\"Spring list\nsep=;\n\nto;body\n1;a, b", "1|a, b|"},
+		{"space before quote", "to, body\n1, \"a, b\"\n", "1|a, b|"},
+		{"quote inside a cell", "to,body\n1,a 5\" nail\n2,\"b\"\n", "1|a 5\" nail|\n2|b|"},
+		{"empty cell in TSV", "key\tx\tto\tbody\nk\t\t1\thi\n", "1|hi|k"},
+		{"heading on two lines", "to,\"a\nnote\",body\n1,,hi\n", "1|hi|"},
+		{"spare separator", "to,body\n1,hi,\n", "1|hi|"},
+		{"short row", "to,body,key\n1,hi\n", "1|hi|"},
+		{"decomposed accent", "to,body\n1,Zoe\u0308\n", "1|Zoë|"},
+		{"metadata", "to,body,metadata.crmId,METADATA.PLAN,metadata.x\n1,hi,7,gold,\n", "1|hi|map[crmId:7 plan:gold]"},
+		{"JSON values", `{"To":9007199254740993,"body":"hi","key":null,"x":[1],"metadata":{"a":true}}`, "9007199254740993|hi|map[a:true]"},
+		{"long number", xlsx(styled(excelize.Style{NumFmt: 11}), head, []any{2348031234567, 2348031234567}), "2348031234567|2348031234567|"},
+		{"padded number", xlsx(styled(excelize.Style{CustomNumFmt: new("00000000000")}), head, []any{1, 1234567890}), "1|01234567890|"},
+		{"built-in date", xlsx(styled(excelize.Style{NumFmt: 14}), head, []any{1, born}), "1|1990-04-03|"},
+		{"date and time", xlsx(styled(excelize.Style{NumFmt: 22}), head, []any{1, born.Add(90 * time.Minute)}), "1|1990-04-03 01:30:00|"},
+		{"plus format", xlsx(styled(excelize.Style{CustomNumFmt: new(`\+0`)}), head, []any{1, 2348031234567}), "1|+2348031234567|"},
+		{"grouped format", xlsx(styled(excelize.Style{CustomNumFmt: new(`0000\ 000\ 0000`)}), head, []any{1, 8031234567}), "1|0803 123 4567|"},
+		{"prefix format", xlsx(styled(excelize.Style{CustomNumFmt: new(`"Day-"000`)}), head, []any{1, 42}), "1|Day-042|"},
+		{"percent", xlsx(styled(excelize.Style{NumFmt: 9}), head, []any{1, 0.07}), "1|7%|"},
+		{"16 digits", xlsx(nil, head, []any{1, 1234567890123450}), "1|1.23456789012345E+15|"},
+		{"1904 dates", xlsx(func(b *excelize.File) {
 			must(0, b.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))
 			styled(excelize.Style{NumFmt: 14})(b)
 		}, head, []any{1, 31504}), "1|1990-04-03|"},
-		"escaped return": {rezip(xlsx(nil, head, []any{1, "a?b"}), "a?b", "a_x000D_\nb"), "1|a\nb|"},
-		"several fonts": {xlsx(func(b *excelize.File) {
+		{"escaped return", rezip(xlsx(nil, head, []any{1, "a?b"}), "a?b", "a_x000D_\nb"), "1|a\nb|"},
+		{"several fonts", xlsx(func(b *excelize.File) {
 			must(0, b.SetCellRichText("Sheet1", "B2", []excelize.RichTextRun{{Text: "Hi "}, {Text: "Bo", Font: &excelize.Font{Bold: true}}}))
 		}, head, []any{1}), "1|Hi Bo|"},
-		"local date": {xlsx(styled(excelize.Style{CustomNumFmt: new("dd/mm/yy")}), head, []any{1, born}), "1|1990-04-03|"},
+		{"prefix before General", xlsx(styled(excelize.Style{CustomNumFmt: new(`"+91"General`)}), head, []any{1, 9845012345}), "1|+919845012345|"},
+		{"prefix before text", xlsx(styled(excelize.Style{CustomNumFmt: new(`"+91"@`)}), head, []any{1, 9845012345}), "1|+919845012345|"},
+		{"unit after General", xlsx(styled(excelize.Style{CustomNumFmt: new(`General" kg"`)}), head, []any{1, 2.5}), "1|2.5 kg|"},
+		{"money", xlsx(styled(excelize.Style{CustomNumFmt: new(`"$"#,##0.00`)}), head, []any{1, 1250.5}), "1|$1,250.50|"},
+		{"escaped emoji", rezip(xlsx(nil, head, []any{1, "a?b"}), "a?b", "a_xD83C__xDF89_"), "1|a🎉|"},
+		{"parts with other names", rezip(rezip(xlsx(nil, head, []any{1, "a"}), "workbook.xml", "workbook7.xml"), "sharedStrings.xml", "SharedStrings.xml"), "1|a|"},
+		{"a formula that gives 0", rezip(xlsx(nil, head, []any{1, 0}), "<v>0</v></c></row></sheetData>", "<f>1-1</f><v>0</v></c></row></sheetData>"), "1|0|"},
+		{"a phone number in a long text", "to,body\n1,\"Questions?\nCall us, 512-555-0100\"", "1|Questions?\nCall us, 512-555-0100|"},
+		{"a price before an address", "to,body,key\n1,Pay $20,123 Main St", "1|Pay $20|123 Main St"},
+		{"local date", xlsx(styled(excelize.Style{CustomNumFmt: new("dd/mm/yy")}), head, []any{1, born}), "1|1990-04-03|"},
 	} {
-		if got := strings.Join(describe(save(t, c.file)), "\n"); got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			if got := strings.Join(describe(save(t, c.file)), "\n"); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
 	}
 }
 
 func TestFaultsAreNamed(t *testing.T) {
 	table := [][]any{{"to", "body"}, {1, "a"}, {}, {2, "b"}}
-	for name, c := range map[string]struct{ file, want string }{
-		"empty":               {" \n", "file: the file is empty"},
-		"no header":           {"to,text\n1,hi\n", "file: no column is named body"},
-		"column twice":        {"to,body,Body\n", "file: two columns are named body"},
-		"unquoted comma":      {"title\nto,body\n\n1,Hi, Bo\n", "row 4: has 3 cells"},
-		"comma before a gap":  {"to,body,key\n1,Hi, Bo,\n", "row 2: has 4 cells"},
-		"comma in a gap":      {"to,body,key\n1,Hi, Bo\n2,Hi\n", "row 2: may have a text that its comma has split"},
-		"comma under nothing": {"to,body,\n1,Hi, Bo\n", "row 2: has 3 cells"},
-		"open quote":          {"to,body\n1,\"hi\n2,there\n", "row 2: a quote is never closed"},
-		"text after a quote":  {"to\tbody\n1\t\"Hi\" there\n", "row 2: a quote is never closed"},
-		"code page":           {"to,body\n1,caf\xe9\n", "row 2: body is not UTF-8"},
-		"bare UTF-16":         {"t\x00o\x00,\x00", "UTF-16 without a byte-order mark"},
-		"formula error":       {"to,body\n1,#N/A\n", "row 2: body is the spreadsheet error"},
-		"control character":   {"to,body\n1,\x1b[32mhi\n", "row 2: body holds the control character U+001B"},
-		"empty cell":          {"to,body\n1, \n", "row 2: body is empty"},
-		"endless line":        {"to,body\n1," + strings.Repeat("a", maxRowBytes), "over 1 MB"},
-		"endless quote":       {"to,body\n1,\"" + strings.Repeat("a\n", maxRowBytes), "over 1 MB"},
-		"JSON array":          {`[{"to":1}]`, "one JSON array"},
-		"JSON cut short":      {"{\"to\":1,\"body\":\"a\"}\n{\"to\":2,\"bo", "row 2: is not one whole JSON object"},
-		"JSON key twice":      {`{"to":1,"body":"a","TO":2}`, "row 1: two columns are named to"},
-		"JSON without a key":  {`{"to":1}`, `row 1: has no "body"`},
-		"JSON list":           {`{"to":[1,2],"body":"a"}`, "row 1: to is a list"},
-		"old workbook":        {"\xd0\xcf\x11\xe0....", "old .xls"},
-		"half a workbook":     {xlsx(nil, table...)[:900], "damaged"},
-		"broken XML":          {rezip(xlsx(nil, table...), `<row r="4">`, `& <row r="4">`), "its XML is broken"},
-		"no result":           {xlsx(func(b *excelize.File) { must(0, b.SetCellFormula("Sheet1", "B2", "A2")) }, table[0], []any{1}), "row 2: body is"},
-		"filtered row":        {xlsx(func(b *excelize.File) { must(0, b.SetRowVisible("Sheet1", 4, false)) }, table...), "1|a|\nrow 4: is hidden"},
-		"two lists":           {xlsx(func(b *excelize.File) { must(0, b.CopySheet(0, must(b.NewSheet("May")))) }, table...), `"Sheet1" and "May"`},
+	for _, c := range []struct{ name, file, want string }{
+		{"empty", " \n", "file: the file is empty"},
+		{"no header", "to,text\n1,hi\n", "file: no column is named body"},
+		{"column twice", "to,body,Body\n", "file: two columns are named body"},
+		{"unquoted comma", "title\nto,body\n\n1,Hi, Bo\n", "row 4: has 3 cells"},
+		{"comma before a gap", "to,body,key\n1,Hi, Bo,\n", "row 2: has 4 cells"},
+		{"comma in a gap", "to,body,key\n1,Hi, Bo\n2,Hi\n", "row 2: may have a text that its comma has split"},
+		{"comma under nothing", "to,body,\n1,Hi, Bo\n", "row 2: has 3 cells"},
+		{"open quote", "to,body\n1,\"hi\n2,there\n", "row 2: a quote is never closed"},
+		{"text after a quote", "to\tbody\n1\t\"Hi\" there\n", "row 2: a quote is never closed"},
+		{"code page", "to,body\n1,caf\xe9\n", "row 2: body is not UTF-8"},
+		{"bare UTF-16", "t\x00o\x00,\x00", "UTF-16 without a byte-order mark"},
+		{"formula error", "to,body\n1,#N/A\n", "row 2: body is the spreadsheet error"},
+		{"control character", "to,body\n1,\x1b[32mhi\n", "row 2: body holds the control character U+001B"},
+		{"empty cell", "to,body\n1, \n", "row 2: body is empty"},
+		{"endless line", "to,body\n1," + strings.Repeat("a", maxRowBytes), "over 1 MB"},
+		{"endless quote", "to,body\n1,\"" + strings.Repeat("a\n", maxRowBytes), "over 1 MB"},
+		{"JSON array", `[{"to":1}]`, "one JSON array"},
+		{"JSON cut short", "{\"to\":1,\"body\":\"a\"}\n{\"to\":2,\"bo", "row 2: is not one whole JSON object"},
+		{"JSON key twice", `{"to":1,"body":"a","TO":2}`, "row 1: two columns are named to"},
+		{"JSON without a key", `{"to":1}`, `row 1: has no "body"`},
+		{"JSON list", `{"to":[1,2],"body":"a"}`, "row 1: to is a list"},
+		{"old workbook", "\xd0\xcf\x11\xe0....", "old .xls"},
+		{"half a workbook", xlsx(nil, table...)[:900], "damaged"},
+		{"broken XML", rezip(xlsx(nil, table...), `<row r="4">`, `& <row r="4">`), "its XML is broken"},
+		{"no result", xlsx(func(b *excelize.File) { must(0, b.SetCellFormula("Sheet1", "B2", "A2")) }, table[0], []any{1}), "row 2: body is"},
+		{"a 0 for a result", rezip(xlsx(func(b *excelize.File) {
+			must(0, b.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)}))
+		}, table[0], []any{1, 77}), "<v>77</v>", "<f>A2</f><v>0</v>"), "row 2: body is a formula that was never calculated"},
+		{"a wrong checksum", strings.Replace(rezip(xlsx(nil, table[0], []any{5125550100, "a"}), "?", "?"), "5125550100", "5125550101", 1), "checksum"},
+		{"an error in Dutch", "to,body\n1,#WAARDE!\n", "row 2: body is the spreadsheet error"},
+		{"an error in LibreOffice", "to,body\n1,Err:508\n", "row 2: body is the spreadsheet error"},
+		{"a split amount", "to,body,note\n1,You owe €2,400 by May\n", "row 2: may have a text that its comma has split"},
+		{"a split number", "to,body,note\n1,You have 2,400\n2,You have 9\n", "row 2: may have a text that its comma has split"},
+		{"swallowed rows", "to;body\n5125550100;\"Hi\n5125550101;A 5\"\n", "row 2: a quote is never closed"},
+		{"swallowed rows, text first", "body,to\n\"Hi,5125550100\nA 5\",5125550101\n", "runs on to line 3"},
+		{"filtered row", xlsx(func(b *excelize.File) { must(0, b.SetRowVisible("Sheet1", 4, false)) }, table...), "1|a|\nrow 4: is hidden"},
+		{"two lists", xlsx(func(b *excelize.File) { must(0, b.CopySheet(0, must(b.NewSheet("May")))) }, table...), `"Sheet1" and "May"`},
 	} {
-		if got := strings.Join(describe(save(t, c.file)), "\n"); !strings.Contains(got, c.want) {
-			t.Errorf("%s: got %.200q, want %q", name, got, c.want)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			if got := strings.Join(describe(save(t, c.file)), "\n"); !strings.Contains(got, c.want) {
+				t.Errorf("got %.200q, want %q", got, c.want)
+			}
+		})
 	}
 }
 
@@ -293,7 +316,7 @@ func checkRows(t *testing.T, content string) {
 			t.Errorf("row %d follows row %d", row.Number, last)
 		}
 		last = row.Number
-		for _, name := range texts.Required {
+		for _, name := range []string{"to", "body"} {
 			if text := row.Cells[name]; row.Err == nil && (text == "" || !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00")) {
 				t.Errorf("row %d passed with %s = %q", row.Number, name, text)
 			}
@@ -301,7 +324,7 @@ func checkRows(t *testing.T, content string) {
 		if number, err := Phone(row.Cells["to"], "US"); err == nil && strings.Trim(number, "0123456789") != "+" {
 			t.Errorf("%q is not E.164", number)
 		}
-		_, _ = BirthDate(row.Cells["body"], "")
+		_, _ = birthDate(row.Cells["body"], "")
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -50,6 +51,13 @@ func TestPhone(t *testing.T) {
 		{"+234 803 123 4567 68", "", "!too many"},
 		{"+44 7911 12345", "", "!too few"},
 		{"+44 7700 900123", "", "+447700900123"},
+		{"15125550123", "DE", "!lost its +"},
+		{"0151 25550123", "DE", "+4915125550123"},
+		{"8031234567", "NG", "+2348031234567"},
+		{"6468234567", "US", "+16468234567"},
+		{"000-000-0002", "US", "!placeholder"},
+		{"(222) 222-2222", "US", "!placeholder"},
+		{"+44 1234 567890", "", "!placeholder"},
 		{"+1 555 000 0001", "", "+15550000001"},
 	} {
 		got, err := Phone(c[0], c[1])
@@ -90,22 +98,28 @@ func TestTheShortCutReadsNumbersAsTheLibraryDoes(t *testing.T) {
 	}
 }
 
+func birthDate(cell string, order DateOrder) (string, error) {
+	return (&BirthDates{Order: order}).Read(Row{Number: 2, Header: &Header{}, Cells: map[string]string{"born": cell}}, "born")
+}
+
 func TestBirthDate(t *testing.T) {
 	for _, c := range [][3]string{
 		{"03/04/1990", "", "!ambiguous (3 April or 4 March)"},
 		{"03/04/1990", "dmy", "1990-04-03"},
 		{"03/04/1990", "mdy", "1990-03-04"},
-		{"25/12/1990", "mdy", "!does not fit"},
+		{"25/12/1990", "mdy", "!mixes day-first and month-first"},
 		{"3rd APRIL, 1990", "", "1990-04-03"},
 		{"3 Sept. 1990", "", "1990-09-03"},
 		{"1990-04-03T00:00:00.000Z", "", "1990-04-03"},
 		{"1990-04-02T23:00:00Z", "", "!not a date"},
 		{"1990-02-30", "", "!not a date"},
-		{"3-Apr-90", "", "!two-digit year"},
+		{"3-Apr-90", "", "1990-04-03"},
+		{"23/04/05", "", "2005-04-23"},
+		{"3-Apr-" + time.Now().Format("06"), "", "!two-digit year"},
 		{"32966", "", "!count of days"},
 		{"2990-04-03", "", "!future"},
 	} {
-		got, err := BirthDate(c[0], DateOrder(c[1]))
+		got, err := birthDate(c[0], DateOrder(c[1]))
 		expect(t, c[0], c[2], got, err)
 	}
 }
@@ -115,7 +129,7 @@ func TestADateIsReadRightOrRefusedAsAmbiguous(t *testing.T) {
 		date := time.Date(1920, 1, rapid.IntRange(1, 36000).Draw(t, "day"), 0, 0, 0, 0, time.UTC)
 		layout := pick(t, "2006-01-02", "2006/1/2", "2 Jan 2006", "January 2, 2006", "02/01/2006", "1/2/2006", "02.01.2006")
 		ambiguous := !strings.Contains(layout, "Jan") && !strings.HasPrefix(layout, "2006") && date.Day() <= 12 && date.Day() != int(date.Month())
-		got, err := BirthDate(date.Format(layout), "")
+		got, err := birthDate(date.Format(layout), "")
 		if (err != nil) != ambiguous || err == nil && got != date.Format(time.DateOnly) {
 			t.Fatalf("%s: got %q, %v", date.Format(layout), got, err)
 		}
@@ -123,8 +137,50 @@ func TestADateIsReadRightOrRefusedAsAmbiguous(t *testing.T) {
 }
 
 func TestKey(t *testing.T) {
-	for cell, want := range map[string]string{"1042": "!bare", "7.0": "!bare", "1.2E+11": "!bare", "invoice-1042": "invoice-1042", "12e4": "12e4"} {
-		got, err := Key(cell)
-		expect(t, cell, want, got, err)
+	for _, c := range [][2]string{{"1042", "!bare"}, {"7.0", "!bare"}, {"1.2E+11", "!bare"}, {"invoice-1042", "invoice-1042"}, {"12e4", "12e4"}} {
+		got, err := Key(c[0])
+		expect(t, c[0], c[1], got, err)
+	}
+}
+
+func TestCheckText(t *testing.T) {
+	for _, c := range [][2]string{
+		{"undefined", "!missing value"},
+		{"Your order #REF! is ready", "!spreadsheet error"},
+		{"Itâ€™s here", "!garbled"},
+		{"RenÃ©e", "!garbled"},
+		{"Ren√©e", "!garbled"},
+		{"Party ðŸŽ‰", "!garbled"},
+	} {
+		expect(t, c[0], c[1], "", CheckText(c[0]))
+	}
+	for _, text := range []string{"Big #SALE! Today at 5:00", "„Viel Spaß“, SÃO PAULO, Åsa, château, “está…”", "Null", "Order #NV123"} {
+		if err := CheckText(text); err != nil {
+			t.Errorf("%q %v", text, err)
+		}
+	}
+}
+
+func TestDateCellsBesideDatesLeftAsTextMayBeSwapped(t *testing.T) {
+	born := Layout{Columns: []Column{{Name: "body", Required: true}}}
+	for _, c := range []struct {
+		name  string
+		other any
+		mixed bool
+	}{
+		{"a date left as text", "25/12/1985", true},
+		{"another date cell", time.Date(1985, 12, 25, 0, 0, 0, 0, time.UTC), false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			dates := BirthDates{Order: DayFirst}
+			book := xlsx(nil, []any{"id", "body"}, []any{1, time.Date(1990, 3, 4, 0, 0, 0, 0, time.UTC)}, []any{2, c.other})
+			err := Read(save(t, book), born, func(row Row) error {
+				_, err := dates.Read(row, "body")
+				return err
+			})
+			if errors.Is(err, ErrMixedDates) != c.mixed || !c.mixed && err != nil {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }

@@ -32,19 +32,21 @@ func readWorkbook(path string, layout Layout, visit func(Row) error) error {
 	if err != nil {
 		return err
 	}
+	list.header.InWorkbook = true
 	return scanSheet(book, list.sheet, func(number int, cells []string, hidden bool) error {
 		if number <= list.headerRow || blank(cells) {
 			return nil
 		}
 		row := list.header.row(number, cells)
 		if hidden {
-			row.Err = errHidden
+			row.Err = ErrHidden
 		}
 		return visit(row)
 	})
 }
 
-var errHidden = errors.New("is hidden or filtered out, so it may not be meant: show it or delete it")
+// ErrHidden is the fault of a row that is sound, but not to be seen in its sheet.
+var ErrHidden = errors.New("is hidden or filtered out, so it may not be meant: show it or delete it")
 
 func damagedWorkbook(cause error) error {
 	if _, isSyntax := errors.AsType[*xml.SyntaxError](cause); isSyntax {
@@ -90,7 +92,7 @@ func filledRows(sheet []byte) (count int) {
 // A sheetList is where in a workbook the list stands.
 type sheetList struct {
 	sheet     string
-	header    header
+	header    *Header
 	headerRow int
 }
 
@@ -108,7 +110,10 @@ func findList(book *excelize.File, layout Layout) (sheetList, error) {
 			if number > maxTitleRows {
 				return errEnoughRows
 			}
-			if h := layout.header(cells); h.fitsBetter(found.header) {
+			switch h := layout.header(cells); {
+			case layout.Headerless && !blank(cells):
+				found = sheetList{sheet, h, 0}
+			case h.fitsBetter(found.header):
 				found = sheetList{sheet, h, number}
 			}
 			return nil
@@ -116,11 +121,15 @@ func findList(book *excelize.File, layout Layout) (sheetList, error) {
 		switch {
 		case err != nil && !errors.Is(err, errEnoughRows):
 			return best, err
-		case found.header.complete() && best.header.complete():
+		case found.sheet == "":
+		case found.header.complete() && best.header.complete() && best.sheet != "":
 			return best, fmt.Errorf("the sheets %q and %q both hold a list: hide or remove all but one", best.sheet, sheet)
 		case found.header.fitsBetter(best.header):
 			best = found
 		}
+	}
+	if best.sheet == "" {
+		return best, errEmpty
 	}
 	return best, best.header.check()
 }

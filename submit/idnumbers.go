@@ -18,8 +18,8 @@ import (
 
 func readCountry(cell string) (string, error) {
 	code := rows.Fold(cell)
-	if code == "nigeria" {
-		return "NG", nil
+	if named, _ := rows.Region(code); len(code) > 3 && named != "" {
+		return named, nil
 	}
 	region, err := language.ParseRegion(code)
 	if err != nil || !region.IsCountry() {
@@ -36,8 +36,23 @@ var (
 	idSeparators = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "")
 )
 
-func readIDType(cell string) (string, error) {
-	if known := knownIDTypes[rows.Fold(cell)]; known != "" {
+var idTypeHeading = regexp.MustCompile(`^(?:customer|client)?(bvn|vnin|nin|taxid)(?:number|no|num)?$`)
+
+// idTypeIn is the type that a folded heading such as "bvnnumber" names, if any.
+func idTypeIn(heading string) string {
+	if parts := idTypeHeading.FindStringSubmatch(heading); parts != nil {
+		return knownIDTypes[parts[1]]
+	}
+	return ""
+}
+
+// readIDType also takes the heading of the ID numbers: a BVN would pass for a NIN, and be billed as one.
+func readIDType(cell, numbersHeading string) (string, error) {
+	known := knownIDTypes[rows.Fold(cell)]
+	if headed := idTypeIn(rows.Fold(numbersHeading)); headed != "" && headed != known {
+		return "", fmt.Errorf("is not %s, but the ID numbers are read from the column %q: correct one or the other", headed, numbersHeading)
+	}
+	if known != "" {
 		return known, nil
 	}
 	if name := strings.ReplaceAll(strings.ToLower(cell), " ", "-"); otherIDType.MatchString(name) {
@@ -96,6 +111,11 @@ func maskID(number string) string {
 	}
 	return strings.Repeat("*", len(characters)-2) + string(characters[len(characters)-2:])
 }
+
+var idLike = regexp.MustCompile(`\w*\d([\s().-]*\d){8,}\w*`)
+
+// maskLongNumbers masks whatever in a text has the digits to be an ID number.
+func maskLongNumbers(text string) string { return idLike.ReplaceAllStringFunc(text, maskID) }
 
 // hideID masks a text that holds the number, however it is spaced.
 func hideID(text, number string) string {
