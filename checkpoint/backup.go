@@ -13,6 +13,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"odysync/checkpoint/files"
 	"odysync/checkpoint/internal/statedb"
 	"odysync/internal/osfile"
 )
@@ -20,12 +21,17 @@ import (
 var (
 	// ErrWouldOverwrite means that a backup or restore would have replaced a file that may hold more than its replacement.
 	ErrWouldOverwrite = errors.New("nothing was replaced")
-	// ErrDamageCopied means that a backup or restore is done, and that some of the records in it are damaged.
-	ErrDamageCopied = errors.New("the copy has damaged records")
+	// ErrIncompleteCopy means that a backup or restore is done, but for some records or files that were damaged or missing.
+	ErrIncompleteCopy = errors.New("the copy is not complete")
 )
 
+// readUnlocked opens a database that nothing writes to, without locking it or leaving anything beside it.
+const readUnlocked = "mode=ro&immutable=1"
+
 // Backup writes a checked copy of the state as of one moment, whatever runs
-// meanwhile. The only file it replaces is an earlier backup of this same state:
+// meanwhile, and its media files in a folder beside that.
+//
+// The only file it replaces is an earlier backup of this same state:
 // after a lost volume, a scheduled backup must not overwrite the one that matters.
 //
 // A state with a damaged stream is still copied, for the sake of the rest, but
@@ -44,25 +50,35 @@ func (s *State) Backup(ctx context.Context, path string) error {
 	temp := filepath.Join(dir, "copy")
 	err = s.copyTo(ctx, source, temp)
 	damage, damaged := errors.AsType[*DamageError](err)
-	switch {
-	case err == nil:
-		return putInPlace(temp, path)
-	case !damaged:
+	if err != nil && !damaged {
 		return err
 	}
-
-	var earlier string
-	if _, err := os.Stat(path); err == nil {
-		earlier = fmt.Sprintf(", and left %s as it was: keep that file, which may hold them", path)
-		path += ".damaged"
+	var notice error
+	if damaged {
+		var earlier string
+		if _, err := os.Stat(path); err == nil {
+			earlier = fmt.Sprintf(", and left %s as it was: keep that file, which may hold the damaged records", path)
+			path += ".damaged"
+		}
+		if err := s.mayReplace(ctx, path); err != nil {
+			return err
+		}
+		notice = fmt.Errorf("%w: wrote %s%s; %w", ErrIncompleteCopy, path, earlier, damage)
 	}
-	if err := s.mayReplace(ctx, path); err != nil {
+
+	// The files go first, so that a backup never names one that it lacks.
+	media := &fileCopy{from: s.Files(), to: files.Beside(path), linkFrom: s.otherBackups(path)}
+	index, err := media.run(ctx, temp)
+	if err != nil {
+		return err
+	}
+	if err := dropErasedFiles(ctx, path, index); err != nil {
 		return err
 	}
 	if err := putInPlace(temp, path); err != nil {
 		return err
 	}
-	return fmt.Errorf("%w: wrote %s%s; %w", ErrDamageCopied, path, earlier, damage)
+	return errors.Join(notice, media.shortfall())
 }
 
 // putInPlace gives a finished copy its name, once it is on disk.
@@ -124,7 +140,6 @@ type backupInfo struct {
 	lastRuns []string
 }
 
-// identifyBackup reads a file without locking it or leaving anything beside it.
 func identifyBackup(path string) (info backupInfo, err error) {
 	resolved, err := filepath.Abs(path)
 	if err == nil {
@@ -136,7 +151,7 @@ func identifyBackup(path string) (info backupInfo, err error) {
 	if _, err := os.Stat(resolved + "-wal"); err == nil {
 		return info, fmt.Errorf("%s has a -wal file beside it, so it is a state in use and not a backup", path)
 	}
-	db := statedb.ConnectWith(resolved, "mode=ro&immutable=1")
+	db := statedb.ConnectWith(resolved, readUnlocked)
 	defer db.Close()
 	err = db.Get(&info, `SELECT id, version FROM state, pragma_application_id WHERE application_id = ?`, applicationID)
 	if err == nil {

@@ -180,7 +180,7 @@ func TestBackupOfADamagedStateKeepsTheLastGoodOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer state.Close()
-	if err := state.Backup(t.Context(), backup); !errors.Is(err, checkpoint.ErrDamageCopied) || !strings.Contains(err.Error(), log.Path()+" is damaged") {
+	if err := state.Backup(t.Context(), backup); !errors.Is(err, checkpoint.ErrIncompleteCopy) || !strings.Contains(err.Error(), log.Path()+" is damaged") {
 		t.Errorf("got %v", err)
 	}
 	if got := callsIn(t, backup); got != 10 {
@@ -213,11 +213,11 @@ func TestOneDamagedStreamDoesNotLockInTheOthers(t *testing.T) {
 		{"the night after", earlier, earlier + ".damaged"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if err := state.Backup(t.Context(), c.asked); !errors.Is(err, checkpoint.ErrDamageCopied) || !strings.Contains(err.Error(), "wrote "+c.written) {
+			if err := state.Backup(t.Context(), c.asked); !errors.Is(err, checkpoint.ErrIncompleteCopy) || !strings.Contains(err.Error(), "wrote "+c.written) {
 				t.Fatalf("the backup returned %v", err)
 			}
 			restored := filepath.Join(t.TempDir(), "odysync.db")
-			if _, err := checkpoint.Restore(t.Context(), c.written, restored, false); !errors.Is(err, checkpoint.ErrDamageCopied) || !strings.Contains(err.Error(), "contacts") {
+			if _, err := checkpoint.Restore(t.Context(), c.written, restored, false); !errors.Is(err, checkpoint.ErrIncompleteCopy) || !strings.Contains(err.Error(), "contacts") {
 				t.Fatalf("the restore returned %v", err)
 			}
 			if got := callsIn(t, restored); got != 20 {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"odysync/checkpoint/files"
 	"odysync/checkpoint/internal/statedb"
 	"odysync/internal/osfile"
 	"odysync/internal/sqliteerr"
@@ -44,24 +45,40 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if err != nil && !damaged {
 		return "", fmt.Errorf("the backup %s cannot be restored: %w", backup, err)
 	}
-	var refusal error // to replace a sound state
+	r := restoration{
+		staged: staged, path: path, kept: path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000Z"),
+		media: &fileCopy{from: files.Beside(backup), to: files.Beside(path)},
+	}
+	var notice error
 	if damaged {
-		refusal = fmt.Errorf("%w: the state %s is sound, and the backup %s is damaged: choose another backup", ErrWouldOverwrite, path, backup)
+		damage.Path = path
+		notice = fmt.Errorf("%w: %w", ErrIncompleteCopy, damage)
+		r.refusal = fmt.Errorf("%w: the state %s is sound, and the backup %s is damaged: choose another backup", ErrWouldOverwrite, path, backup)
 	} else if !replace {
-		refusal = fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, path)
+		r.refusal = fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, path)
 	}
 
-	kept = path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000Z")
+	// Root restores for a service's user, who must still be able to open the state.
+	osfile.CopyOwner(staged, filepath.Dir(path))
+	osfile.CopyOwner(staged, path)
 	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		kept, err = "", swap(staged, path, kept)
+		err = r.swap(ctx)
 	} else {
-		err = (&State{db: &statedb.DB{Path: path}}).overwrite(ctx, staged, kept, refusal)
+		kept, err = r.kept, r.overwrite(ctx)
 	}
-	if err == nil && damaged {
-		damage.Path = path
-		err = fmt.Errorf("%w: %w", ErrDamageCopied, damage)
+	if err != nil {
+		return "", err
 	}
-	return kept, err
+	return kept, errors.Join(notice, r.media.shortfall())
+}
+
+// restoration puts a checked copy of a backup in the state's place. It copies the media
+// files only once it is sure to go ahead, and before the state that names them.
+type restoration struct {
+	staged, path string
+	kept         string // the name for what was at path
+	media        *fileCopy
+	refusal      error // if not nil, why a sound state must stay
 }
 
 // stage copies a backup, brings it up to this release's format and checks it.
@@ -88,9 +105,9 @@ func stage(ctx context.Context, backup, staged string) error {
 }
 
 // overwrite replaces a state under SQLite's exclusive lock, which cannot be
-// had while any other process has the file open, even an idle one. A sound
-// state is left as it is if there is a refusal to return.
-func (s *State) overwrite(ctx context.Context, staged, kept string, refusal error) error {
+// had while any other process has the file open, even an idle one.
+func (r restoration) overwrite(ctx context.Context) error {
+	s := &State{db: &statedb.DB{Path: r.path}}
 	s.db.Reader = statedb.ConnectWith(s.db.Path, "mode=rw&_busy_timeout=1000&_locking_mode=EXCLUSIVE&_synchronous=FULL")
 	s.db.Reader.SetMaxOpenConns(1)
 	defer s.db.Reader.Close()
@@ -105,20 +122,23 @@ func (s *State) overwrite(ctx context.Context, staged, kept string, refusal erro
 	case isDamage(err):
 		// SQLite cannot be trusted to copy it. It is closed first, while the names of its side files are still its own.
 		_ = s.db.Reader.Close()
-		return swap(staged, s.db.Path, kept)
+		return r.swap(ctx)
 	case err != nil:
 		return s.db.Explain(err)
-	case refusal != nil:
-		return refusal
+	case r.refusal != nil:
+		return r.refusal
 	}
-	temp := staged + ".kept"
+	if _, err := r.media.run(ctx, r.staged); err != nil {
+		return err
+	}
+	temp := r.staged + ".kept"
 	if err := s.copyTo(ctx, s.db.Reader, temp); err != nil {
 		return err
 	}
-	if err := putInPlace(temp, kept); err != nil {
+	if err := putInPlace(temp, r.kept); err != nil {
 		return err
 	}
-	source := statedb.Connect(staged, "")
+	source := statedb.Connect(r.staged, "")
 	defer source.Close()
 	return s.db.Explain(copyPages(ctx, s.db.Reader, source))
 }
@@ -128,18 +148,18 @@ func isDamage(err error) bool {
 	return code == sqliteerr.Corrupt || code == sqliteerr.NotADB || errors.Is(err, statedb.ErrDamaged)
 }
 
-// swap moves what is at path aside, side files included, and puts staged there.
-func swap(staged, path, kept string) error {
-	// Root restores for a service's user, who must still be able to open the state.
-	osfile.CopyOwner(staged, filepath.Dir(path))
-	osfile.CopyOwner(staged, path)
+// swap moves what is at the path aside, side files included, and puts the copy there.
+func (r restoration) swap(ctx context.Context) error {
+	if _, err := r.media.run(ctx, r.staged); err != nil {
+		return err
+	}
 	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
-		if err := osfile.Rename(path+suffix, kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := osfile.Rename(r.path+suffix, r.kept+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if err := osfile.Rename(staged, path); err != nil {
+	if err := osfile.Rename(r.staged, r.path); err != nil {
 		return err
 	}
-	return osfile.SyncDir(filepath.Dir(path))
+	return osfile.SyncDir(filepath.Dir(r.path))
 }

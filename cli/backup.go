@@ -53,7 +53,7 @@ func (in *invocation) backup(ctx context.Context) error {
 func (in *invocation) restore(ctx context.Context) error {
 	file := in.args[0]
 	kept, err := checkpoint.Restore(ctx, file, in.settings.State, in.settings.Replace)
-	if err != nil && !errors.Is(err, checkpoint.ErrDamageCopied) {
+	if err != nil && !errors.Is(err, checkpoint.ErrIncompleteCopy) {
 		return err
 	}
 	in.log.Warn("this state knows nothing of what happened after the backup: a destination written since then needs --take-over once, " +

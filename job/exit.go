@@ -40,7 +40,7 @@ var exits = []struct {
 	{ExitRefused, []error{api.ErrRefused}},
 	{ExitFailed, nil}, // any error with none of these causes
 	{ExitStopped, []error{context.Canceled, api.ErrOutOfTime, api.ErrUnavailable, checkpoint.ErrInUse}},
-	{ExitAttention, []error{checkpoint.ErrDamageCopied}}, // otherwise only through WithExit
+	{ExitAttention, []error{checkpoint.ErrIncompleteCopy}}, // otherwise only through WithExit
 }
 
 type exitError struct {

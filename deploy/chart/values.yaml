@@ -40,17 +40,20 @@ defaults:
   # Ody lists only the newest 200 calls. With more than that in a day, read them every few minutes: a divisor of 60.
   callsEveryMinutes: 0
 
-  # An existing claim that gets <workspace>.db once a day. With several workspaces it must be ReadWriteMany.
+  # An existing claim that gets <workspace>.db once a day, and the new media files in <workspace>.db.media.
+  # With several workspaces it must be ReadWriteMany.
   backupClaim: ""
 
   # The state needs a block device or a local disk: SQLite is not safe on NFS or SMB.
   storageClass: "" # the cluster's default
-  storageSize: 10Gi # two million records, with seven runs of JSONL, take about 6 GB
+  # Two million records, with seven runs of JSONL, take about 6 GB. Pictures, voicemails and recordings come on top:
+  # once beside the state, and once more for each file destination under /data. When the volume runs low, downloads stop
+  # and records are still exported. To save no files: extraArgs: ["--streams=contacts,conversations,calls,messages,threads"]
+  storageSize: 10Gi
   stateClaim: "" # an existing claim, instead of a new one
 
-  # Exports of up to two million records peak just under the request.
   resources:
-    requests: { cpu: 100m, memory: 128Mi }
+    requests: { cpu: 100m, memory: 256Mi }
     limits: { memory: 512Mi }
   serviceAccountName: ""
   podLabels: {}
