@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"odysync/api/sandbox"
+	"odysync/record"
 )
 
 // counts is the number of records in each stream.
@@ -19,7 +20,7 @@ func (s site) counts(streams []string) counts {
 	want := counts{}
 	for _, stream := range streams {
 		switch stream {
-		case media: // its files are checked by their contents
+		case record.Media: // its files are checked by their contents
 		case sandbox.Threads:
 			want[stream] = s.Count(sandbox.Conversations)
 		default:

@@ -42,12 +42,6 @@ func publishHistory(workspace sandbox.Options, format string) reference {
 	}}
 }
 
-func archive(workspace sandbox.Options) job {
-	return onHistory(workspace, func(t *turn, held sandbox.Options) error {
-		return wantMessages(held).check(func(string) (int, error) { return countBubbles(t.path("archive")) })
-	}, "publish", "--to", "html:archive")
-}
-
 func wantMessages(held sandbox.Options) counts {
 	return counts{"messages": held.Conversations * held.ThreadLength}
 }

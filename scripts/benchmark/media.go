@@ -14,15 +14,14 @@ import (
 	"strings"
 
 	"odysync/api/sandbox"
+	"odysync/record"
 )
-
-const media = "media"
 
 // download fetches the contacts and their files into a new state. Like its references, it writes each file once.
 func download(workspace sandbox.Options) job {
 	return func(t *turn) (sample, error) {
 		s := t.serve(workspace)
-		took, err := t.fetch(s, []string{sandbox.Contacts, media}, "--state", "saved/odysync.db")
+		took, err := t.fetch(s, []string{sandbox.Contacts, record.Media}, "--state", "saved/odysync.db")
 		if err != nil {
 			return took, err
 		}
@@ -108,7 +107,7 @@ func (s site) links() ([]string, error) {
 func quietNight(workspace sandbox.Options) job {
 	return func(t *turn) (sample, error) {
 		s := t.serve(workspace)
-		withMedia := append([]string{media}, history...)
+		withMedia := append([]string{record.Media}, history...)
 		if _, err := t.fetch(s, withMedia); err != nil {
 			return sample{}, err
 		}

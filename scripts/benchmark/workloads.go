@@ -104,6 +104,9 @@ func targets() []workload {
 		publishing("s3-parquet", "A's state to Parquet in S3", publish(bucket("parquet"))),
 
 		{name: "H", about: "the archive of 1,000,000 messages in 20,000 conversations", job: archive(millionMessages), against: publishHistory(millionMessages, "csv"), target: 10, megabytes: largeMegabytes},
+		{name: "H-open", about: "its first page in Chromium, from disk", job: openArchive(millionMessages), within: time.Second},
+		{name: "H-search", about: "a search there for a common word", job: searchArchive(millionMessages, "dahlias", true), within: 2 * time.Second},
+		{name: "H-search-none", about: "for two common words that no message has together, which reads every text", job: searchArchive(millionMessages, "dahlias watered", false), within: 2 * time.Second},
 		{name: "X", about: "the workbook of 250,000 messages", job: workbook(quarterMillion), against: libreOffice(quarterMillion), target: 0.5, megabytes: largeMegabytes},
 		{name: "E-extract", about: "extracting one person from H's state", job: extract(millionMessages), against: publishHistory(millionMessages, "jsonl"), target: 5},
 		{name: "E-forget", about: "forgetting one person in H's state", job: forget(millionMessages), against: publishHistory(millionMessages, "jsonl"), target: 5},
