@@ -36,36 +36,51 @@ func TestAWideningColumnKeepsAllThatAUserBuiltInSQLite(t *testing.T) {
 	})
 }
 
-// SQLite reads a file in rollback mode without creating anything beside it.
+// SQLite reads a file without creating anything beside it if the file has no log, or if the log's files exist.
 func TestASQLiteFileAtRestNeedsNoWritableFolder(t *testing.T) {
-	forEach(t, []string{"sqlite"}, func(w *world) {
-		path := strings.TrimPrefix(w.spec, "sqlite:")
-		atRest := func() {
-			w.Helper()
-			const rollbackMode = "\x01\x01" // https://www.sqlite.org/fileformat.html#file_format_version_numbers
-			equal(w, "file format versions", string(must(os.ReadFile(path))[18:20]), rollbackMode)
-			equal(w, "files", slices.Collect(maps.Keys(readFolder(filepath.Dir(path)))), []string{filepath.Base(path)})
-		}
-		w.put("contacts", `{"id":"a","n":1}`)
-		w.publish()
-		atRest()
-		w.db.MustExec(`PRAGMA journal_mode = WAL`) // as release 0.1.0 left it
-		w.publish()
-		atRest()
+	const withoutLog, withLog = "\x01\x01", "\x02\x02" // https://www.sqlite.org/fileformat.html#file_format_version_numbers
+	for _, c := range []struct {
+		name     string
+		mode     os.FileMode
+		versions string
+		files    []string
+	}{
+		{"for its owner only", 0o600, withLog, []string{"a b?.sqlite", "a b?.sqlite-shm", "a b?.sqlite-wal"}},
+		{"shared with a group", 0o640, withoutLog, []string{"a b?.sqlite"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			w := newWorld(t, newTarget(t, "sqlite"))
+			path := strings.TrimPrefix(w.spec, "sqlite:")
+			atRest := func() {
+				t.Helper()
+				w.manifest() // a look at the destination leaves it so too
+				files := readFolder(filepath.Dir(path))
+				equal(t, "file format versions", string(files[c.files[0]][18:20]), c.versions)
+				equal(t, "files", slices.Sorted(maps.Keys(files)), c.files)
+				equal(t, "bytes in the log", len(files[c.files[0]+"-wal"]), 0)
+			}
+			check(os.WriteFile(path, nil, 0o600))
+			check(os.Chmod(path, c.mode))
+			w.put("contacts", `{"id":"a","n":1}`)
+			w.publish()
+			atRest()
+			w.db.MustExec(`PRAGMA journal_mode = WAL`) // as release 0.1.0 left it
+			w.publish()
+			atRest()
 
-		w.db.MustExec(`CREATE UNIQUE INDEX fussy ON contacts (n)`)
-		w.put("contacts", `{"id":"b","n":1}`)
-		_, err := w.try()
-		wantError(w, err, "UNIQUE")
-		atRest()
-	})
+			w.db.MustExec(`CREATE UNIQUE INDEX fussy ON contacts (n)`)
+			w.put("contacts", `{"id":"b","n":1}`)
+			_, err := w.try()
+			wantError(t, err, "UNIQUE")
+			atRest()
+		})
+	}
 }
 
 func TestADroppedValueThatAReaderHoldsInTheFileGoesWithTheNextPublish(t *testing.T) {
 	forEach(t, []string{"sqlite"}, func(w *world) {
 		w.put("contacts", `{"id":"a","email":"SECRET"}`)
 		w.publish()
-		w.db.MustExec(`PRAGMA journal_mode = WAL`)
 		reader := must(w.db.Connx(w.Context()))
 		must(reader.ExecContext(w.Context(), `BEGIN`))
 		var email string

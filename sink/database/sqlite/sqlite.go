@@ -1,9 +1,7 @@
 // Package sqlite is the database engine for a SQLite file.
 //
 // Its rule: the file may hold the user's own tables and may be open elsewhere,
-// so it is changed in place and never replaced. It has a write-ahead log only
-// during a publish, which lets readers carry on. At rest it has none, since only
-// someone who may write to the folder can open a file in that mode.
+// so it is changed in place and never replaced.
 package sqlite
 
 import (
@@ -36,18 +34,21 @@ type File string
 // Connect implements database.Engine.
 func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 	path, err := filepath.Abs(string(f))
-	c := &conn{writing: write}
+	c := &conn{path: path, writing: write}
 	if err == nil && write {
-		err = c.create(path)
+		err = c.create()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, err
-	} else if info.IsDir() {
+	}
+	if info.IsDir() {
 		return nil, sink.Refuse("%s is a folder: name a file, as in sqlite:ody.sqlite", path)
 	}
+	c.shared = info.Mode().Perm()&0o044 != 0
 	// Even a reader must be able to undo what a killed writer left. SQLite's own
 	// waiting cannot be cancelled, so it is kept short and done again.
 	source := osfile.URL(path) + "?mode=rw&_mutex=no&_busy_timeout=250&_synchronous=FULL&_secure_delete=on&_foreign_keys=off"
@@ -67,31 +68,28 @@ func (f File) Connect(ctx context.Context, write bool) (database.Conn, error) {
 }
 
 // create comes before SQLite, which would make the file readable by all.
-func (c *conn) create(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+func (c *conn) create() error {
+	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	file, err := os.OpenFile(c.path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	c.created = path
+	c.created = true
 	return file.Close()
 }
 
-// Close ends the write-ahead log, and leaves no empty file behind a first publish that failed.
+// Close leaves no empty file behind a first publish that failed.
 func (c *conn) Close() error {
 	if c.writing {
-		// The first fails if no transaction is open. The second fails while another
-		// program has the log open; then the log stays, and readers can use it.
-		_ = c.Run(context.Background(), `ROLLBACK`)
-		_ = c.Run(context.Background(), `PRAGMA journal_mode = DELETE`)
+		c.rest(context.Background())
 	}
 	err := c.Session.Close()
-	if info, statErr := os.Stat(c.created); statErr == nil && info.Size() == 0 {
-		return errors.Join(err, os.Remove(c.created))
+	if info, statErr := os.Stat(c.path); c.created && statErr == nil && info.Size() == 0 {
+		return errors.Join(err, os.Remove(c.path))
 	}
 	return err
 }
@@ -121,8 +119,10 @@ func retryWhileBusy(ctx context.Context, try func() error) error {
 
 type conn struct {
 	database.Session
+	path    string
 	writing bool
-	created string // the file, if this connection made it
+	shared  bool // other users may read the file
+	created bool // this connection made the file
 }
 
 func (c *conn) prepare(ctx context.Context) error {
@@ -133,6 +133,11 @@ func (c *conn) prepare(ctx context.Context) error {
 		return err
 	case file.Application == checkpoint.FileSignature:
 		return sink.Refuse("that file is an odysync state: choose another, as in sqlite:ody.sqlite")
+	}
+	if err := c.keepLogFiles(ctx); err != nil {
+		return err
+	}
+	switch {
 	case !c.writing:
 		return c.Run(ctx, `PRAGMA query_only = ON`)
 	case file.Objects == 0: // it has no readers to spare yet, and without the log its rows are written once
