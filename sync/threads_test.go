@@ -209,7 +209,7 @@ func TestAStatusThatChangesTheNextDayIsRightTheNextNight(t *testing.T) {
 		first := time.Now()
 		w.night()
 		id := w.IDs(conversations)[99]
-		w.AddMessage(id, sandbox.Message{Text: "On my way", Status: "sent", Time: time.Now()})
+		w.AddMessage(id, sandbox.Message{Text: "On my way", From: sandbox.BusinessNumber, Time: time.Now()})
 		w.night()
 		w.NextDay()
 		w.night()
