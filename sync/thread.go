@@ -55,7 +55,8 @@ func (s *stage) readThreadPages(ctx context.Context, id string) (pages []record.
 // fetchedThread is what came of asking for one thread.
 type fetchedThread struct {
 	checkpoint.Thread
-	reply *record.Reply // nil if there was no good one
+	reply    *record.Reply // nil if there was no good one
+	reserved int64         // of bytesInFlight
 }
 
 func (t fetchedThread) size() int {

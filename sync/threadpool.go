@@ -21,8 +21,8 @@ import (
 const (
 	// trialThreads are asked for first when the state holds no thread. If all are 404, the route does not exist.
 	trialThreads = 8
-	// bytesInFlight bounds the memory that large threads take, by their likely sizes.
-	bytesInFlight = 24 << 20
+	// bytesInFlight bounds the threads that are asked for and not yet stored, by their likely sizes.
+	bytesInFlight = 16 << 20
 )
 
 var (
@@ -51,7 +51,7 @@ type threadPool struct {
 func newThreadPool(s *stage) *threadPool {
 	return &threadPool{
 		stage: s, began: time.Now(), heldBefore: s.mirror.Len(),
-		inFlight: semaphore.NewWeighted(bytesInFlight), likelySize: bytesInFlight / trialThreads,
+		inFlight: semaphore.NewWeighted(bytesInFlight), likelySize: bytesInFlight / 2,
 	}
 }
 
@@ -93,15 +93,18 @@ func (p *threadPool) fetch(ctx context.Context, find func(context.Context, askFu
 			if err := p.inFlight.Acquire(ctx, size); err != nil {
 				return context.Cause(ctx)
 			}
-			workers.Go(func() error {
-				defer p.inFlight.Release(size)
-				return p.fetchOne(ctx, thread, outage, emit)
-			})
+			workers.Go(func() error { return p.fetchOne(ctx, fetchedThread{Thread: thread, reserved: size}, outage, emit) })
 			return p.checkRoute(ctx)
 		})
 		return cmp.Or(workers.Wait(), err)
 	}
-	return pipeline(ctx, fetchedThread.size, read, func(batch []fetchedThread) error { return p.stage.storeThreads(ctx, batch) })
+	return pipeline(ctx, fetchedThread.size, read, func(batch []fetchedThread) error {
+		err := p.stage.storeThreads(ctx, batch)
+		for _, thread := range batch {
+			p.inFlight.Release(thread.reserved)
+		}
+		return err
+	})
 }
 
 func (p *threadPool) reserveFor(thread checkpoint.Thread) int64 {
@@ -110,10 +113,13 @@ func (p *threadPool) reserveFor(thread checkpoint.Thread) int64 {
 	return int64(min(max(thread.Size, p.likelySize, 1), bytesInFlight))
 }
 
-// checkRoute counts a request. After the last of the trial, it waits for them all.
+// checkRoute counts a request. After the last of the trial, it waits for them all, unless one has answered.
 func (p *threadPool) checkRoute(ctx context.Context) error {
 	p.started++
-	if p.heldBefore > 0 || p.started != trialThreads {
+	p.mu.Lock()
+	routeExists := p.heldBefore > 0 || p.answered
+	p.mu.Unlock()
+	if routeExists || p.started != trialThreads {
 		return nil
 	}
 	if err := p.inFlight.Acquire(ctx, bytesInFlight); err != nil {
@@ -126,17 +132,19 @@ func (p *threadPool) checkRoute(ctx context.Context) error {
 	return nil
 }
 
-func (p *threadPool) fetchOne(ctx context.Context, thread checkpoint.Thread, outage *breaker.Breaker, emit func(fetchedThread)) error {
+func (p *threadPool) fetchOne(ctx context.Context, thread fetchedThread, outage *breaker.Breaker, emit func(fetchedThread)) error {
 	reply, err := p.stage.readThread(ctx, thread.ID)
 	if err != nil && (ctx.Err() != nil || !failedAlone(err)) {
+		p.inFlight.Release(thread.reserved)
 		return err
 	}
-	p.count(thread, reply, err)
-	thread.AskedAt, thread.DueSince, thread.Failed = time.Now().UnixNano(), 0, err != nil
+	p.count(thread.Thread, reply, err)
+	thread.reply, thread.Failed = reply, err != nil
+	thread.AskedAt, thread.DueSince = time.Now().UnixNano(), 0
 	if err != nil {
 		thread.Flaw = describeFailure(err)
 	}
-	emit(fetchedThread{thread, reply})
+	emit(thread)
 	switch {
 	case err == nil:
 		outage.Success()
@@ -167,8 +175,10 @@ func (p *threadPool) count(thread checkpoint.Thread, reply *record.Reply, err er
 	p.stage.report(p.ended, max(p.planned, conversations-p.heldBefore))
 
 	switch {
+	case err == nil && !p.answered:
+		p.answered, p.likelySize = true, len(reply.JSON)
 	case err == nil:
-		p.answered, p.likelySize = true, max(len(reply.JSON), p.likelySize*3/4)
+		p.likelySize = max(len(reply.JSON), p.likelySize*3/4)
 	case api.StatusOf(err) == http.StatusNotFound:
 		p.notFound = append(p.notFound, thread.ID)
 	case thread.Failed:
