@@ -80,7 +80,7 @@ type Sweep struct {
 	// The search for hidden conversations.
 	Shown   []string `json:"shown,omitempty"`  // up to two of the statuses in the plain list
 	Tried   []string `json:"tried,omitempty"`  // statuses that have been asked for
-	Refused int      `json:"refused,omitzero"` // how many of those Ody refused
+	Widened bool     `json:"widened,omitzero"` // status=all has been considered in place of the plain list
 	Doubt   string   `json:"doubt,omitzero"`   // why the sweep may have left some out
 }
 

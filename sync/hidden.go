@@ -59,31 +59,79 @@ func (s *stage) nextStatus(sweep checkpoint.Sweep) string {
 func (s *stage) tryStatus(ctx context.Context, sweep checkpoint.Sweep) error {
 	status := s.nextStatus(sweep)
 	named := slices.Contains(s.ConversationStatuses, status)
-	// Where Ody refuses every status but this, what it hides may lie past the first page.
-	lastResort := status == allStatuses && sweep.Refused == len(sweep.Tried)
 	sweep.Tried = append(slices.Clip(sweep.Tried), status)
 
 	page, err := s.page(ctx, ody.Query{Status: status})
 	switch {
 	case refused(err) && !named:
-		sweep.Refused++
 	case failedAlone(err):
 		sweep.Doubt = fmt.Sprintf("the conversations with the status %q could not be listed: %v", status, err)
 	case err != nil:
 		return err
 	default:
-		seen, err := s.mirror.Seen(ctx)
+		showsMore, err := s.showsUnseen(ctx, page)
 		if err != nil {
 			return err
 		}
-		showsMore := slices.ContainsFunc(recordsOf(s.mirror, page), func(r record.Record) bool { return !seen.Has(r.ID) })
-		if showsMore || named || lastResort {
-			sweep.Status, sweep.Cursor, sweep.Reread, sweep.Ended = status, "", 0, false
-			advance(&sweep, page)
-			return s.storePages(ctx, sweptPage{page, sweep})
+		if showsMore || named {
+			return s.beginPass(ctx, sweep, status, page)
 		}
 	}
 	return s.storePages(ctx, sweptPage{sweep: sweep})
+}
+
+func (s *stage) showsUnseen(ctx context.Context, page ody.Page) (bool, error) {
+	seen, err := s.mirror.Seen(ctx)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(recordsOf(s.mirror, page), func(r record.Record) bool { return !seen.Has(r.ID) }), nil
+}
+
+// beginPass goes on with the list of a status, from its first page.
+func (s *stage) beginPass(ctx context.Context, sweep checkpoint.Sweep, status string, first ody.Page) error {
+	sweep.Status, sweep.Cursor, sweep.Reread, sweep.Ended = status, "", 0, false
+	advance(&sweep, first)
+	return s.storePages(ctx, sweptPage{first, sweep})
+}
+
+// mayWiden reports whether a sweep has just read the first page of a list that seems to be filtered.
+func mayWiden(sweep checkpoint.Sweep) bool {
+	return sweep.Pages == 1 && len(sweep.Shown) == 1 && !sweep.Widened
+}
+
+// widen reads status=all in place of the plain list, where Ody heeds that parameter.
+// What the list hides may lie past any first page, and this finds it at no cost.
+func (s *stage) widen(ctx context.Context, sweep checkpoint.Sweep) error {
+	sweep.Widened = true
+	heeded, err := s.heedsStatus(ctx, &sweep)
+	if err == nil && heeded {
+		var page ody.Page
+		if page, err = s.page(ctx, ody.Query{Status: allStatuses}); err == nil || refused(err) {
+			sweep.Tried = append(slices.Clip(sweep.Tried), allStatuses)
+		}
+		if err == nil && len(page.Records) > 0 {
+			return s.beginPass(ctx, sweep, allStatuses, page)
+		}
+	}
+	if err != nil && !failedAlone(err) { // a status that failed is tried again after the plain list
+		return err
+	}
+	return s.storePages(ctx, sweptPage{sweep: sweep})
+}
+
+// heedsStatus asks for the first guess, and reports whether the answer differs from the plain list.
+func (s *stage) heedsStatus(ctx context.Context, sweep *checkpoint.Sweep) (bool, error) {
+	status := guessedStatuses[0]
+	page, err := s.page(ctx, ody.Query{Status: status})
+	if err != nil && !refused(err) {
+		return false, err
+	}
+	showsMore, err := s.showsUnseen(ctx, page)
+	if !showsMore && !slices.Contains(s.ConversationStatuses, status) {
+		sweep.Tried = append(slices.Clip(sweep.Tried), status)
+	}
+	return showsMore || len(page.Records) == 0, err
 }
 
 // withoutKnownHidden drops from the missed conversations those that have answered

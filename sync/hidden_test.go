@@ -22,21 +22,41 @@ func TestConversationsThatTheListHidesAreFound(t *testing.T) {
 			options := sandbox.Options{Conversations: 30, PageSize: 4, HideClosed: true, ClosedStatus: c.status, StatusFilter: c.filter}
 			inWorld(t, options, func(w *world) {
 				w.ConversationStatuses = c.named
+				for id := range w.Truth(conversations) {
+					w.SetClosed(id, false)
+				}
 				ids := w.IDs(conversations)
-				for _, id := range ids[:10] {
+				for _, id := range ids[20:] { // past the first page of any list but their own
 					w.SetClosed(id, true)
 				}
 				w.night()
 				w.want(conversations, 30, "")
 				w.wantEveryMessage()
 
-				w.Jump(conversations, ids[20])
-				w.SetClosed(ids[20], true)
-				w.Delete(conversations, ids[5])
+				w.Jump(conversations, ids[15])
+				w.SetClosed(ids[15], true)
+				w.Delete(conversations, ids[25])
 				w.night()
 				w.want(conversations, 29, "")
 				w.want(threads, 29, "")
 				w.wantEveryMessage()
+			})
+		})
+	}
+}
+
+func TestAListThatHidesNothingIsReadOnce(t *testing.T) {
+	for _, filter := range []sandbox.StatusFilter{sandbox.FilterWorks, sandbox.FilterStrict, sandbox.FilterIgnored, sandbox.FilterRefused} {
+		t.Run(string(filter), func(t *testing.T) {
+			inWorld(t, sandbox.Options{Conversations: 100, PageSize: 10, StatusFilter: filter}, func(w *world) {
+				for _, id := range w.IDs(conversations) {
+					w.SetClosed(id, false)
+				}
+				w.Streams = []string{conversations}
+				w.night()
+				w.want(conversations, 100, "")
+				const pages, reread = 10, 1
+				w.wantRequests(conversations, pages+reread+len(guessedStatuses))
 			})
 		})
 	}

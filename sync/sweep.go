@@ -41,6 +41,8 @@ func (s *stage) sweep(ctx context.Context) error {
 	err := s.beginOrResume(ctx)
 	for restarts := 0; err == nil && s.progress.Sweep != nil; {
 		switch sweep := *s.progress.Sweep; {
+		case mayWiden(sweep):
+			err = s.widen(ctx, sweep)
 		case !sweep.Ended && sweep.Reread == 0:
 			err = s.readToEnd(ctx, sweep)
 		case !sweep.Ended:
@@ -97,7 +99,7 @@ type sweptPage struct {
 func (s *stage) readToEnd(ctx context.Context, sweep checkpoint.Sweep) error {
 	size := func(p sweptPage) int { return len(p.Body) }
 	read := func(ctx context.Context, emit func(sweptPage)) error {
-		for trail := newTrail(); sweep.Reread == 0 && !sweep.Ended; {
+		for trail := newTrail(); sweep.Reread == 0 && !mayWiden(sweep); {
 			page, err := s.nextPage(ctx, &sweep, trail)
 			if err != nil {
 				return err
