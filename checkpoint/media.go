@@ -26,10 +26,10 @@ type MediaProgress struct {
 // Files is the folder of the files that the stream media names.
 func (s *State) Files() files.Folder { return files.Beside(s.db.Path) }
 
-// DiskReserve is how much of a disk files must leave free, so that the records can still be stored and published.
-func (s *State) DiskReserve() uint64 {
+// DiskReserve is how much of a disk files must leave free, so that the records of the state at a path can still be stored and published.
+func DiskReserve(statePath string) uint64 {
 	const least, timesTheState = 100 << 20, 4
-	info, err := os.Stat(s.db.Path)
+	info, err := os.Stat(statePath)
 	if err != nil {
 		return least
 	}

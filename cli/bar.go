@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 )
 
@@ -13,6 +14,7 @@ import (
 type bar struct {
 	name        string
 	done, total int
+	bytes       int64 // downloaded
 	drawn       *progressbar.ProgressBar
 
 	// The rate runs from the first count to the last: progressbar's own would
@@ -60,6 +62,9 @@ func (b *bar) render() string {
 		} else {
 			line += fmt.Sprintf(" %.0f/h", rate*3600)
 		}
+	}
+	if b.bytes > 0 {
+		line += " " + humanize.Bytes(uint64(b.bytes))
 	}
 	return line
 }

@@ -14,6 +14,8 @@ import (
 
 	"odysync/api"
 	"odysync/internal/osfile"
+	"odysync/record"
+	"odysync/sync/media"
 )
 
 const (
@@ -29,7 +31,8 @@ type display struct {
 
 	mu    sync.Mutex
 	bars  []*bar
-	frame []string // the lines on the screen
+	frame []string     // the lines on the screen
+	files *media.Meter // moves the bar of media, if there is one
 }
 
 func newDisplay(out io.Writer, animate bool) *display {
@@ -54,6 +57,22 @@ func (d *display) report(name string, done, total int) {
 		i, d.bars = len(d.bars), append(d.bars, &bar{name: name})
 	}
 	d.bars[i].move(done, total)
+}
+
+func (d *display) watchFiles(meter *media.Meter) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.files = meter
+}
+
+func (d *display) readFiles() {
+	for _, b := range d.bars {
+		if b.name == record.Media && d.files != nil {
+			done, total, bytes := d.files.Read()
+			b.move(done, total)
+			b.bytes = bytes
+		}
+	}
 }
 
 // show displays the bars, and the client's waits, until stop is called.
@@ -86,8 +105,12 @@ func (d *display) show(client *api.Client, log *slog.Logger) (stop func()) {
 func (d *display) logCounts(log *slog.Logger) {
 	var counts []any
 	d.mu.Lock()
+	d.readFiles()
 	for _, b := range d.bars {
 		counts = append(counts, b.name, b.done)
+		if b.bytes > 0 {
+			counts = append(counts, b.name+"_bytes", b.bytes)
+		}
 	}
 	d.mu.Unlock()
 	log.Info("progress", counts...)
@@ -96,6 +119,7 @@ func (d *display) logCounts(log *slog.Logger) {
 func (d *display) draw(resumeAt time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.readFiles()
 	var frame []string
 	for _, b := range d.bars {
 		frame = append(frame, fmt.Sprintf("%-13s %s", b.name, b.render()))

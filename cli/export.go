@@ -9,6 +9,7 @@ import (
 	"odysync/job"
 	"odysync/record"
 	"odysync/sync"
+	"odysync/sync/media"
 )
 
 func exportCommand() command {
@@ -27,7 +28,7 @@ func fetchCommand() command {
 	return command{
 		use:      job.FetchCommand,
 		short:    "The first half of export: fetch from Ody into the state",
-		example:  "  odysync fetch --streams calls",
+		example:  "  odysync fetch --streams calls,media",
 		flags:    []flagGroup{streamFlags, fetchFlags, fieldFlags, requestFlags, runFlags, monitorFlags},
 		unlisted: exportFlags,
 		run:      (*invocation).fetch,
@@ -81,17 +82,19 @@ func (in *invocation) fetchJob() (*job.Fetch, error) {
 		return nil, err
 	}
 	client := ody.New(clientConfig)
+	meter := &media.Meter{}
 	return &job.Fetch{
 		Client: client,
 		Options: sync.Options{
 			Streams: s.Streams, Search: s.Search, ConversationStatuses: s.ConversationStatuses, Reader: s.Reader,
 			Full: s.Full, AllowDeletes: s.AllowDeletes, SameWorkspace: s.SameWorkspace,
-			Log: in.log, Report: in.display.report,
+			Log: in.log, Report: in.display.report, Meter: meter,
 		},
 		Watch: func() (stop func()) {
 			for _, stream := range in.askedFor() {
 				in.display.report(stream, 0, 0) // puts the bars in order
 			}
+			in.display.watchFiles(meter)
 			return in.display.show(client.Client, in.log)
 		},
 	}, nil

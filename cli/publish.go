@@ -16,7 +16,7 @@ func (in *invocation) publishJob() (*job.Publish, error) {
 		return nil, err
 	}
 	options := sink.Options{
-		TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted,
+		TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted, AllowMedia: s.AllowMedia,
 		IncludeDeleted: s.IncludeDeleted, TimeZone: s.TimeZone, Reader: s.Reader, Log: in.log,
 	}
 	if len(s.Hash) > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"odysync/checkpoint"
@@ -67,6 +68,9 @@ func (in *invocation) summaryText(summary job.Summary) string {
 		if stream.Messages != nil && stream.Coverage != checkpoint.Skipped {
 			fmt.Fprintf(&text, "The %s hold %s.\n", stream.Name, count(*stream.Messages, "message"))
 		}
+		if stream.Media != nil && len(stream.Media.OtherFields) > 0 {
+			text.WriteString(in.clean("Links that were not downloaded, unless you name them with --media: "+strings.Join(stream.Media.OtherFields, ", ")) + "\n")
+		}
 	}
 	for _, result := range summary.Published {
 		for _, line := range describePublish(result) {
@@ -94,7 +98,11 @@ func (in *invocation) worthShowing(stream checkpoint.Stream) bool {
 func count(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }
 
 func describeCoverage(stream checkpoint.Stream) string {
-	return strings.TrimSuffix(string(stream.Coverage)+": "+stream.Reason, ": ")
+	coverage := string(stream.Coverage)
+	if stream.Media != nil && stream.Media.Files > 0 {
+		coverage += fmt.Sprintf(" (%s, %s)", count(stream.Media.Files, "file"), humanize.Bytes(uint64(stream.Media.Bytes)))
+	}
+	return strings.TrimSuffix(coverage+": "+stream.Reason, ": ")
 }
 
 func describePublish(result sink.Result) []string {

@@ -41,6 +41,7 @@ type Config struct {
 	Keep              int
 	Changes, TakeOver bool
 	AllowUnredacted   bool
+	AllowMedia        bool
 	IncludeDeleted    bool
 	TimeZone          *time.Location // nil for the machine's
 
@@ -108,6 +109,7 @@ func (c *Config) PublishFlags(f *pflag.FlagSet, destinations string) {
 	f.StringSliceVar(&c.Drop, "drop", nil, "leave out the field at `PATH`, such as contacts.email; repeatable")
 	f.StringSliceVar(&c.Hash, "hash", nil, "replace the field at `PATH` by its hash, keyed with ODYSYNC_HASH_KEY; repeatable")
 	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "write fields that the last run dropped or hashed")
+	f.BoolVar(&c.AllowMedia, "allow-media", false, "write pictures and recordings although --drop and --hash cannot reach inside them")
 	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that was written from another state, or in another format")
 }
 

@@ -83,6 +83,9 @@ func (r Runner) Export(ctx context.Context, e Export) error {
 	if gaps := x.newGaps(); len(gaps) > 0 && ExitCode(err) == ExitAttention {
 		err = errors.Join(err, x.State.MarkReported(ending, gaps[len(gaps)-1]))
 	}
+	if x.newFileProblems() != nil && ExitCode(err) == ExitAttention {
+		err = errors.Join(err, x.State.MarkFilesReported(ending))
+	}
 	return errors.Join(err, x.close())
 }
 
@@ -150,10 +153,15 @@ func (x *exportRun) newGaps() []checkpoint.Hole {
 
 // attention lists what a person must look at, though nothing has failed.
 func (x *exportRun) attention() error {
-	var errs []error
+	errs := []error{x.newFileProblems()}
 	if len(x.newGaps()) > 0 {
 		errs = append(errs, errors.New(record.Calls+": some older calls are out of reach, as Ody lists only the newest 200: "+
-			"this is normal on a first run; later, run `odysync fetch --streams calls` more often"))
+			"this is normal on a first run; later, run `odysync fetch --streams calls,media` more often"))
+	}
+	for _, published := range x.summary.Published {
+		for _, problem := range published.Attention {
+			errs = append(errs, fmt.Errorf("%s: %s", published.Destination, problem))
+		}
 	}
 	for _, stream := range x.summary.Streams {
 		switch {

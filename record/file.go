@@ -28,6 +28,9 @@ type File struct {
 	Problem string `json:"problem"`
 }
 
+// FullFile has a value of the right type in every field.
+var FullFile = File{"a", "a", "a", "a", "a", "a", "a", 1, "a", "a", "a"}
+
 // ParseFile reads a record of the stream media.
 func ParseFile(data []byte) (File, error) {
 	var f File

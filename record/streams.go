@@ -50,6 +50,7 @@ var Streams = []Stream{
 	{Name: Calls, Kind: RecentList, Route: Route{"/v1/api/calls", 200, "calls"}},
 	{Name: Messages, Kind: SearchHits, Route: Route{"/v1/api/messages/search", 100, ""}},
 	{Name: Threads, Kind: PerConversation, Needs: Conversations},
+	{Name: Media, Kind: LinkedFiles},
 }
 
 // StreamNames lists the streams' names in the order of Streams.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink/redact"
 	"odysync/sink/table"
 )
@@ -89,6 +90,9 @@ func (s *source) updateLayout(ctx context.Context, stream string) (table.Layout,
 	}
 	if s.Stream(stream).Damaged {
 		return layout, nil
+	}
+	if stream == record.Media { // its columns are known before there is a row
+		layout.Observe(s.Options.Reader, record.FullFile.JSON())
 	}
 	changed := layout.Follow(s.Options.Reader)
 	if changed {

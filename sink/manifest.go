@@ -28,6 +28,7 @@ type Manifest struct {
 	Demo        bool              `json:"demo,omitzero"` // the records are invented
 	Redaction   redact.Rules      `json:"redaction,omitzero"`
 	Pages       *Pages            `json:"pages,omitempty"`
+	Media       *MediaSummary     `json:"media,omitempty"`
 	Streams     map[string]*Entry `json:"streams"` // and tables of items
 }
 

@@ -20,9 +20,11 @@ type Publication struct {
 	TakesOver bool      // Last is not this state's
 	Matched   []string  // those of Unmatched that match the destination's inherited rows
 	Notes     []string
+	Attention []string // what the run could not do, though it is published
 	Written   Written
 
 	lastVersion checkpoint.Version // what Last published; 0 on a first run or a take-over
+	media       *mediaIndex
 }
 
 // Continues reports whether the destination holds a run of this state.
@@ -38,6 +40,9 @@ func (p *Publication) Since(stream string) checkpoint.Version {
 
 // RulesChanged reports whether the destination holds a stream under other redaction rules.
 func (p *Publication) RulesChanged(stream string) bool {
+	if p.Last != nil && stream == record.Media {
+		return p.sourcesChanged()
+	}
 	return p.Last != nil && p.rules.Differ(p.Last.Redaction, stream)
 }
 
@@ -116,7 +121,7 @@ func (s *source) Records(ctx context.Context, stream string, visit func(record.R
 // Changes visits what turns the destination's last snapshot of a stream into this one.
 func (p *Publication) Changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
 	// Under new rules any record may read differently, so all are sent again.
-	resend, sent := p.Since(stream) > 0 && p.RulesChanged(stream), map[string]bool{}
+	resend, sent := p.Since(stream) > 0 && (p.RulesChanged(stream) || p.pathsMayDiffer(stream)), map[string]bool{}
 	err := p.changes(ctx, stream, func(c checkpoint.Change) error {
 		if c.Op == checkpoint.Gone || resend && c.Op == checkpoint.Changed {
 			return nil

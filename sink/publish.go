@@ -20,6 +20,8 @@ import (
 // destinationsAtOnce keeps memory level however many there are, while a slow one holds up no other.
 const destinationsAtOnce = 2
 
+const leftOutByStreams = "left out by --streams"
+
 // Options are the settings of one publish.
 type Options struct {
 	Run        string
@@ -28,6 +30,8 @@ type Options struct {
 	HashKey    []byte
 	// AllowUnredacted lets a run show what the last one hid.
 	AllowUnredacted bool
+	// AllowMedia publishes the files although there are rules, which cannot reach inside them.
+	AllowMedia bool
 	// Streams limits the run to these streams. Nil means all that the state holds.
 	Streams []string
 	// IncludeDeleted gives a destination records that were deleted before it first saw them.
@@ -49,6 +53,7 @@ type Result struct {
 	Manifest    *Manifest // nil unless it was published
 	Written     Written
 	Notes       []string // for the summary: new columns, changed types
+	Attention   []string // what a person must look at
 	Err         error
 }
 
@@ -135,7 +140,11 @@ func (s *source) prepare(ctx context.Context, to Sink) (*Publication, error) {
 
 // newPublication describes the run for a destination that holds last, which may be nil.
 func (s *source) newPublication(ctx context.Context, last *Manifest) (p *Publication, err error) {
-	p = &Publication{source: s, Last: last, Manifest: &Manifest{
+	own, media, err := s.withOwnIndex()
+	if err != nil {
+		return nil, err
+	}
+	p = &Publication{source: own, media: media, Last: last, Manifest: &Manifest{
 		Format: manifestFormat, Run: s.Options.Run, State: s.state.ID(), Sequence: 1, Demo: s.Options.Demo,
 		PublishedAt: time.Now().UTC().Truncate(time.Second), Redaction: s.rules, Streams: map[string]*Entry{},
 	}}
@@ -154,7 +163,7 @@ func (s *source) newPublication(ctx context.Context, last *Manifest) (p *Publica
 
 func (p *Publication) describe(ctx context.Context, stream checkpoint.Stream) (*Entry, error) {
 	if !p.Options.includes(stream.Name) {
-		return &Entry{Coverage: checkpoint.Skipped, Reason: "left out by --streams", Counts: &checkpoint.Counts{}}, nil
+		return &Entry{Coverage: checkpoint.Skipped, Reason: leftOutByStreams, Counts: &checkpoint.Counts{}}, nil
 	}
 	if stream.Damaged {
 		return &Entry{Coverage: checkpoint.Skipped, Reason: stream.Reason, Counts: &checkpoint.Counts{}}, nil
@@ -232,7 +241,7 @@ func write(ctx context.Context, to Sink, p *Publication, result *Result, log *sl
 		}
 		return err
 	}
-	result.Manifest, result.Written = p.Manifest, p.Written
+	result.Manifest, result.Written, result.Attention = p.Manifest, p.Written, p.Attention
 	result.Notes = append(p.Notes, p.Manifest.columnChanges(p.Last)...)
 	if log != nil {
 		log.Info("published", "destination", to.String(), "run", p.Manifest.Run, "took", time.Since(began).Round(time.Millisecond))

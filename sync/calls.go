@@ -21,7 +21,7 @@ func (s *stage) readCalls(ctx context.Context) error {
 	for _, other := range s.stages {
 		for running := other != s; running; {
 			select {
-			case <-other.done:
+			case <-other.idle:
 				running = false
 			case <-tick.C:
 				// A later read makes up for one that failed: it starts from what is on

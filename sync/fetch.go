@@ -18,6 +18,7 @@ import (
 	"odysync/api/ody"
 	"odysync/checkpoint"
 	"odysync/record"
+	"odysync/sync/media"
 )
 
 // Options say what to fetch, and which guards to lift.
@@ -33,6 +34,8 @@ type Options struct {
 	Log *slog.Logger
 	// Report, which may be nil, is called by several stages at once. The total is an estimate, or 0.
 	Report func(stream string, done, total int)
+	// Meter, which may be nil, counts the downloads.
+	Meter *media.Meter
 }
 
 // Result is what a fetch achieved, also when it failed.
@@ -47,6 +50,7 @@ var readers = map[record.Kind]func(*stage, context.Context) error{
 	record.RecentList:      (*stage).readCalls,
 	record.SearchHits:      (*stage).search,
 	record.PerConversation: (*stage).readThreads,
+	record.LinkedFiles:     (*stage).downloadFiles,
 }
 
 // fetch is what the stages of one run share.
@@ -55,12 +59,14 @@ type fetch struct {
 	client *ody.Client
 	state  *checkpoint.State
 	stages []*stage // in the order of record.Streams
+
+	anyStored chan struct{} // like a stage's stored, for all of them
 }
 
 // Fetch runs a stage for each stream, side by side. One that fails leaves the
 // others to finish. The caller holds the state's fetch lock.
 func Fetch(ctx context.Context, client *ody.Client, state *checkpoint.State, options Options) (Result, error) {
-	f := &fetch{Options: options, client: client, state: state}
+	f := &fetch{Options: options, client: client, state: state, anyStored: make(chan struct{}, 1)}
 	if err := f.prepare(ctx); err != nil {
 		return Result{}, err
 	}

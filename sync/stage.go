@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,9 @@ type stage struct {
 
 	stored chan struct{} // holds a token when there has been a commit since it was last taken
 	done   chan struct{}
+	// idle is closed when the stage is done, or has only the last calls to wait for.
+	idle   chan struct{}
+	goIdle func()
 	size   atomic.Int64 // live records, as of the last commit
 
 	// Other stages may use these once done is closed.
@@ -33,10 +37,13 @@ type stage struct {
 }
 
 func newStage(f *fetch, stream record.Stream) *stage {
-	return &stage{fetch: f, stream: stream, stored: make(chan struct{}, 1), done: make(chan struct{})}
+	s := &stage{fetch: f, stream: stream, stored: make(chan struct{}, 1), done: make(chan struct{}), idle: make(chan struct{})}
+	s.goIdle = sync.OnceFunc(func() { close(s.idle) })
+	return s
 }
 
 func (s *stage) run(ctx context.Context) {
+	defer s.goIdle()
 	defer close(s.done)
 	err := s.open(ctx)
 	if err == nil {
@@ -117,9 +124,11 @@ func (s *stage) store(ctx context.Context, commit checkpoint.Commit) error {
 		s.progress = *commit.Progress
 	}
 	s.size.Store(int64(s.mirror.Len()))
-	select {
-	case s.stored <- struct{}{}:
-	default:
+	for _, follower := range []chan struct{}{s.stored, s.anyStored} {
+		select {
+		case follower <- struct{}{}:
+		default:
+		}
 	}
 	return nil
 }

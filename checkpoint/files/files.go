@@ -31,7 +31,8 @@ var fileName = regexp.MustCompile(`^[0-9a-f]{64}\.[0-9a-z]+$`)
 // IsName reports whether a name is one that this package gives.
 func IsName(name string) bool { return fileName.MatchString(name) }
 
-func sha256Of(name string) string {
+// SHA256Of is the checksum that a name stands for.
+func SHA256Of(name string) string {
 	sum, _, _ := strings.Cut(name, ".")
 	return sum
 }
@@ -77,7 +78,7 @@ func (f Folder) Copy(w io.Writer, name string) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if hex.EncodeToString(digest.Sum(nil)) != sha256Of(name) {
+	if hex.EncodeToString(digest.Sum(nil)) != SHA256Of(name) {
 		_ = osfile.Rename(f.Path(name), f.Path(name+".damaged")) // the volume may be read-only
 		return fmt.Errorf("%s is damaged: %w", f.Path(name), ErrDamaged)
 	}

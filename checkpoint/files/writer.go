@@ -45,7 +45,7 @@ func (f Folder) NewWriter(reserve func() uint64) (*Writer, error) {
 	names, err := f.Names()
 	w := &Writer{folder: f, reserve: reserve, names: make(map[string]string, len(names))}
 	for name := range names {
-		w.names[sha256Of(name)] = name
+		w.names[SHA256Of(name)] = name
 	}
 	return w, err
 }
@@ -54,7 +54,7 @@ func (f Folder) NewWriter(reserve func() uint64) (*Writer, error) {
 func (w *Writer) Has(name string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return name != "" && w.names[sha256Of(name)] == name
+	return name != "" && w.names[SHA256Of(name)] == name
 }
 
 // CheckRoom returns ErrTooLarge or ErrDiskLow if a file of this size cannot be saved.

@@ -59,6 +59,8 @@ func (c *Checkup) checkStream(ctx context.Context, stream record.Stream) error {
 		return c.checkSearch(ctx, stream)
 	case record.PerConversation:
 		return c.checkThreads(ctx, stream)
+	case record.LinkedFiles:
+		return c.checkMedia(ctx)
 	}
 	return nil
 }
@@ -157,7 +159,7 @@ func (c *Checkup) checkRecent(ctx context.Context, stream record.Stream) error {
 		return fmt.Errorf("the list is oldest first, by %s, and cut short, so new %s may never show: %s", order.field, name, report)
 	case order.span < safeSpan:
 		c.warnf(name, "the newest %d span only %s, so a nightly export can miss some: also run `odysync fetch --streams %s` every few minutes",
-			len(page.Records), order.span.Round(time.Minute), name)
+			len(page.Records), order.span.Round(time.Minute), name+","+record.Media)
 	default:
 		c.okf(name, "newest first, by %s; the newest %d span %.0f hours, so a nightly export keeps up", order.field, len(page.Records), order.span.Hours())
 	}

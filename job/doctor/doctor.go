@@ -44,9 +44,10 @@ type Checkup struct {
 	unusable bool
 	held     map[string]int // records in the state
 	lists    map[string]sample
-	threads  bool // their route works
-	answered bool // Ody has taken the key
-	gaveUp   bool // more requests would fail in the same way
+	links    []string // to files, as the samples have them
+	threads  bool     // their route works
+	answered bool     // Ody has taken the key
+	gaveUp   bool     // more requests would fail in the same way
 	fastest  time.Duration
 	window   time.Duration // the longest reset seen
 	failures []error

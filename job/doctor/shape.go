@@ -31,6 +31,7 @@ func (c *Checkup) tellMeaning(stream string, records [][]byte) {
 		links, others := c.Reader.Links(stream, json)
 		for _, link := range links {
 			files[link.Field] = true
+			c.links = append(c.links, link.URL)
 		}
 		for _, field := range others {
 			otherLinks[field] = true

@@ -54,6 +54,7 @@ func (c *Checkup) checkState(ctx context.Context) {
 	default:
 		c.okf("volume", "%s is writable, and has %s free", dir, humanize.Bytes(free))
 	}
+	c.checkRoomForMedia(dir, volume.Free)
 }
 
 func (c *Checkup) checkExistingState(ctx context.Context, size uint64) {

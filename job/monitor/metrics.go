@@ -32,6 +32,10 @@ var (
 	messages    = gauge{"messages", "Messages that the threads in the state hold."}
 	coverage    = gauge{"coverage", "1 for the stream's coverage, 0 for the others."}
 
+	mediaFiles    = gauge{"media_files", "Saved pictures, recordings and other files."}
+	mediaBytes    = gauge{"media_bytes", "The size of the saved files."}
+	mediaProblems = gauge{"media_problems", "Links whose file could not be saved."}
+
 	runEnded    = gauge{"last_run_timestamp_seconds", "When the command last ended."}
 	runExitCode = gauge{"last_exit_code", "How the command last ended."}
 	runDuration = gauge{"last_run_duration_seconds", "How long the last run took."}
@@ -60,6 +64,11 @@ func (r Report) setStateGauges(f families) {
 				value = 1
 			}
 			f.set(coverage, stream.Merge(model.LabelSet{"coverage": model.LabelValue(level)}), value)
+		}
+		if s.Media != nil {
+			f.set(mediaFiles, workspace, float64(s.Media.Files))
+			f.set(mediaBytes, workspace, float64(s.Media.Bytes))
+			f.set(mediaProblems, workspace, float64(s.Media.Problems))
 		}
 		if declared, _ := record.StreamNamed(s.Name); declared.Kind == record.RecentList {
 			var newest int64

@@ -61,6 +61,10 @@ type Format struct {
 	Extension string
 	// PrefixPerTable gives each file a prefix of its own in a bucket, for engines that read a prefix as one table.
 	PrefixPerTable bool
+	// NoMedia is for a format that has no use for pictures and recordings.
+	NoMedia bool
+	// ShowsDeleted is for one that obeys --include-deleted, and so needs the files of deleted records.
+	ShowsDeleted bool
 	// Files lists the files of a run, and writes none. It is also called as a check.
 	Files func(p *sink.Publication) ([]File, error)
 	// Site, if set, puts pages that are too many to list beforehand.
@@ -187,6 +191,10 @@ func (s *Sink) placeOf(ctx context.Context, run string) string {
 }
 
 func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest, firstPage []byte, err error) {
+	mediaFiles, err := s.putMedia(ctx, p) // first, since the index says which are there
+	if err != nil {
+		return nil, nil, err
+	}
 	files, err := s.Format.Files(p)
 	if err != nil {
 		return nil, nil, err
@@ -205,7 +213,7 @@ func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest, fir
 	if err := s.markUnfinished(ctx, run, p); err != nil {
 		return nil, nil, err
 	}
-	if err := s.putFiles(ctx, p, files); err != nil {
+	if err := s.putFiles(ctx, p, append(files, mediaFiles...)); err != nil {
 		return nil, nil, err
 	}
 	if firstPage, err = s.putSite(ctx, p); err != nil {

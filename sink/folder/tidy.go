@@ -34,7 +34,7 @@ func (s *Sink) discard(ctx context.Context, run string) error {
 func (s *Sink) tidy(ctx context.Context, p *sink.Publication, prunedFirst bool) {
 	clearErr := s.clearUnfinished(ctx, p, true)
 	pruned, pruneErr := s.prune(ctx, p, p.Manifest)
-	if err := errors.Join(clearErr, pruneErr); err != nil {
+	if err := errors.Join(clearErr, pruneErr, s.pruneMedia(ctx)); err != nil {
 		p.Notes = append(p.Notes, "the run is whole, but tidying up after it failed: "+err.Error())
 	}
 	if (prunedFirst || pruned) && s.Store.KeepsRemoved(ctx) {

@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
+	"odysync/checkpoint/files"
 	"odysync/record"
 )
 
@@ -71,7 +71,7 @@ func (t task) file(saved savedFile, problem string) record.File {
 	}
 	if saved.name != "" {
 		file.Path = record.MediaFolder + "/" + saved.name
-		file.SHA256, _, _ = strings.Cut(saved.name, ".")
+		file.SHA256 = files.SHA256Of(saved.name)
 	}
 	return file
 }

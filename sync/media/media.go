@@ -12,6 +12,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"odysync/api"
@@ -32,18 +33,22 @@ type Options struct {
 	Full        bool   // search every record, not only those that changed
 	Meter       *Meter // optional
 
-	// Stored has a token when records have been stored, and Done is closed once no more will be.
-	Stored, Done <-chan struct{}
+	// Stored has a token when records have been stored, and Listed is closed once all but a few have been.
+	Stored, Listed <-chan struct{}
+	// AwaitRest returns once no more will be stored.
+	AwaitRest func()
 	// Reread asks Ody for records again, and visits those that it gets, perhaps several at once.
 	Reread func(ctx context.Context, stream string, ids []string, visit func(record.Record) error) error
 }
 
-// stage is one run. Only the goroutine of Run touches its maps.
+// stage is one run. Only the goroutine of Run touches its plain maps.
 type stage struct {
 	Options
 	meter   *Meter
 	folder  *files.Writer
 	updates *batch.Writer[update]
+	// savedLinks has the savedFile of each link that this run has downloaded, by its hash.
+	savedLinks sync.Map
 
 	// While updates is open, these two belong to commit.
 	mirror   *checkpoint.Mirror
@@ -65,7 +70,8 @@ func Run(ctx context.Context, mirror *checkpoint.Mirror, progress checkpoint.Pro
 		entries: map[source][]entry{}, deleted: map[source]bool{}, otherFields: map[string]bool{},
 		settingsChanged: progress.Media.Settings != o.Reader.Settings(),
 	}
-	if s.folder, err = o.State.Files().NewWriter(o.State.DiskReserve); err != nil {
+	reserve := func() uint64 { return checkpoint.DiskReserve(o.State.Path()) }
+	if s.folder, err = o.State.Files().NewWriter(reserve); err != nil {
 		return err
 	}
 	since := progress.Through
@@ -101,6 +107,10 @@ func (s *stage) downloadNew(ctx context.Context, since checkpoint.Version) (chec
 	}
 	through, err := s.follow(ctx, since)
 	if err != nil {
+		return 0, err
+	}
+	s.AwaitRest()
+	if through, err = s.follow(ctx, through); err != nil {
 		return 0, err
 	}
 	// A deleted record's files leave the index with it. They stay in the folder, as the record stays in the state.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"odysync/api"
@@ -172,6 +173,11 @@ func (q *queue) save(ctx context.Context, t task) (saved savedFile, err error) {
 	if q.folder.Has(t.before.saved.name) { // its record was deleted, and has come back
 		return t.before.saved, nil
 	}
+	// Only the very same link is known to be the same file: what looks like a signature may name it.
+	key := xxh3.HashString128(t.URL)
+	if same, ok := q.savedLinks.Load(key); ok {
+		return same.(savedFile), nil
+	}
 	if err := q.folder.CheckRoom(0); err != nil {
 		return saved, err
 	}
@@ -187,6 +193,9 @@ func (q *queue) save(ctx context.Context, t task) (saved savedFile, err error) {
 		saved = savedFile{file.Name, content.mediaType, file.Bytes}
 		return err
 	})
+	if err == nil {
+		q.savedLinks.Store(key, saved)
+	}
 	return saved, err
 }
 

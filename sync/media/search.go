@@ -25,12 +25,12 @@ const (
 var errEnoughTasks = errors.New("enough for one search")
 
 // follow downloads the files of the records that were stored after a version, until
-// no more are being stored. It returns the version up to which it has seen all.
+// Listed is closed. It returns the version up to which it has seen all.
 func (s *stage) follow(ctx context.Context, since checkpoint.Version) (checkpoint.Version, error) {
 	queue := s.newQueue(ctx)
 	seen := since
 	for {
-		last := isClosed(s.Done)
+		last := isClosed(s.Listed)
 		found, err := s.search(ctx, since)
 		if err == nil {
 			err = queue.add(found.tasks)
@@ -56,12 +56,12 @@ func (s *stage) follow(ctx context.Context, since checkpoint.Version) (checkpoin
 func (s *stage) awaitRecords(ctx context.Context) {
 	select {
 	case <-s.Stored:
-	case <-s.Done:
+	case <-s.Listed:
 	case <-ctx.Done():
 	}
 	select {
 	case <-time.After(searchEvery):
-	case <-s.Done:
+	case <-s.Listed:
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 
 	"odysync/internal/osfile"
+	"odysync/record"
 	"odysync/sink"
 	"odysync/sink/folder"
 )
@@ -94,6 +95,9 @@ func (s Store) Put(_ context.Context, name string, fill func(io.Writer) error) e
 
 // Commit implements folder.Store. Under the lock, the manifest cannot have changed.
 func (s Store) Commit(ctx context.Context, run string, _, manifest []byte) error {
+	if err := s.syncFolder(record.MediaFolder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	if err := cmp.Or(s.syncTree(run), s.syncFolder(".")); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ import (
 const FileName = "ody.xlsx"
 
 // Format is the workbook as a destination.
-var Format = folder.Format{Extension: ".xlsx", Files: files}
+var Format = folder.Format{Extension: ".xlsx", ShowsDeleted: true, Files: files}
 
 func files(p *sink.Publication) ([]folder.File, error) {
 	write := func(ctx context.Context, w io.Writer) error {
