@@ -44,7 +44,7 @@ func (s *State) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("create the backup: %w: check that its folder exists and is writable", err)
 	}
-	defer osfile.RemoveAll(dir)
+	defer func() { _ = osfile.RemoveAll(dir) }() // the next one removes what is left
 	source := statedb.Connect(s.db.Path, "")
 	defer source.Close()
 	temp := filepath.Join(dir, "copy")

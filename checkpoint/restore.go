@@ -38,7 +38,7 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if err != nil {
 		return "", fmt.Errorf("write beside the state: %w", err)
 	}
-	defer osfile.RemoveAll(folder)
+	defer func() { _ = osfile.RemoveAll(folder) }() // the next one removes what is left
 	staged := filepath.Join(folder, filepath.Base(backup))
 	err = stage(ctx, backup, staged)
 	damage, damaged := errors.AsType[*DamageError](err)
