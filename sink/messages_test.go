@@ -166,3 +166,43 @@ func TestTheManifestCountsMessagesAndDatesTheStalestThread(t *testing.T) {
 		equal(w, "oldest read", threads.OldestRead, stalest)
 	})
 }
+
+func TestARuleForTheFieldThatKeysAMessageLeavesOneRowAndNoTrace(t *testing.T) {
+	forEach(t, []string{"csv", "sqlite", "postgres"}, func(w *world) {
+		w.fetchThread("t", `{"messages":[{"sid":"SECRET1","body":"same"},{"sid":"SECRET2","body":"same"}]}`)
+		w.publish()
+		w.AllowUnredacted = true
+		sid := []string{"thread_messages.sid"}
+		for _, c := range []struct {
+			name       string
+			drop, hash []string
+			key        string
+		}{
+			{"hashed", nil, sid, "key"},
+			{"under another key", nil, sid, "another"},
+			{"in the clear again", nil, nil, ""},
+			{"dropped", sid, nil, ""},
+		} {
+			w.subtest(c.name, func(w *world) {
+				w.Drop, w.Hash, w.HashKey = c.drop, c.hash, []byte(c.key)
+				w.publish()
+				equal(w, "messages", len(w.live("thread_messages")), 2)
+				w.leaks(c.drop == nil && c.hash == nil)
+			})
+		}
+	})
+}
+
+func TestInheritedItemsThatRedactionMakesAlikeAllStay(t *testing.T) {
+	forEach(t, databases, func(w *world) {
+		w.fetchThread("t", `{"messages":[{"body":"SECRET1"},{"body":"SECRET2"},{"body":"SECRET3"}]}`)
+		w.publish()
+		w.loseState()
+		w.fetchThread("u", `{"messages":[{"id":"m","body":"x"}]}`)
+		w.TakeOver, w.Drop = true, []string{"thread_messages.body"}
+		w.publish()
+		w.leaks(false)
+		digest := w.Reader.ItemID([]byte(`{}`), true)
+		equal(w, "ids", column(w.live("thread_messages"), "id"), []string{digest, digest + "#2", digest + "#3", "m"})
+	})
+}

@@ -52,8 +52,8 @@ func (u *tableUpdate) refreshStored(ctx context.Context, conn Conn, p *sink.Publ
 	if !u.exists || !u.Stale || u.inRun && !u.Inherited && !t.OfItems() {
 		return nil
 	}
-	digestsChange := t.OfItems() && p.RulesChanged(t.Stream)
-	if digestsChange && u.inRun {
+	keysChange := t.OfItems() && p.RulesChanged(t.Stream)
+	if keysChange && u.inRun {
 		if err := u.dropDigested(ctx, conn, p); err != nil {
 			return err
 		}
@@ -61,8 +61,8 @@ func (u *tableUpdate) refreshStored(ctx context.Context, conn Conn, p *sink.Publ
 	if err := rewriteFromRaw(ctx, conn, p, t); err != nil {
 		return err
 	}
-	if digestsChange && !u.inRun {
-		return rekeyItems(ctx, conn, p, t)
+	if keysChange {
+		return rekeyRedacted(ctx, conn, p, t)
 	}
 	return nil
 }

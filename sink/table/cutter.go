@@ -47,7 +47,8 @@ func (c *Cutter) Cut(row Row) [][]byte {
 		if rawjson.Kind(value) == 'n' || isID(field, value) {
 			continue
 		}
-		if at = c.table.find(field, at+1); at >= 0 {
+		at = c.table.find(field, at+1)
+		if at >= 0 {
 			c.cells[at] = value
 		} else if c.restAt >= 0 {
 			c.rest = append(append(append(append(c.rest, ','), key...), ':'), value...)

@@ -110,7 +110,8 @@ func (t *Table) observe(record []byte) {
 		if isID(field, value) {
 			continue
 		}
-		if at = t.find(field, at+1); at < 0 {
+		at = t.find(field, at+1)
+		if at < 0 {
 			at = t.add(string(field), string(field))
 		}
 		if c := &t.Columns[at]; c.Type != Text && !c.Rest {
@@ -131,7 +132,8 @@ func (c *Column) observe(value []byte) {
 }
 
 func (c *Column) widen(to Type) {
-	if c.Type = c.Type.Widen(to); c.Type == Number && c.Long {
+	c.Type = c.Type.Widen(to)
+	if c.Type == Number && c.Long {
 		c.Type = Text
 	}
 }
