@@ -75,7 +75,8 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 			s.Streams = append(s.Streams, stream.Name)
 		}
 	}
-	if len(s.Streams) == 0 && s.StateIsDamaged() {
+	hasRecords := slices.ContainsFunc(s.Streams, func(name string) bool { return s.Stream(name).Records > 0 })
+	if !hasRecords && s.StateIsDamaged() { // an empty run would only displace the last whole one
 		return nil, snapshot.Damage()
 	}
 	if len(s.Streams) == 0 && o.Streams != nil {
