@@ -135,6 +135,24 @@ workspaces: [{name: a, env: {ODYSYNC_RESERVE: "25"}, extraArgs: [--changes]}]`)[
 	}
 }
 
+func TestChartSavesMediaInEveryJobOrInNone(t *testing.T) {
+	for _, c := range []struct{ name, settings, export, calls string }{
+		{"by default", "", "", "--streams=calls,media"},
+		{"turned off", "media: false", "--streams=contacts,conversations,calls,threads", "--streams=calls"},
+		{"turned off, with a search", "media: false, search: [a]", "--streams=contacts,conversations,calls,threads,messages", "--streams=calls"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			objects := render(t, "defaults: {callsEveryMinutes: 5, "+c.settings+"}")
+			streams := func(job string) string {
+				return objects["CronJob/ody-example-"+job].Get(containerPath + `.args.#(%"--streams=*")`).Str
+			}
+			if streams("export") != c.export || streams("calls") != c.calls {
+				t.Errorf("the export has %q, and the calls job %q", streams("export"), streams("calls"))
+			}
+		})
+	}
+}
+
 func TestChartCarriesTheAlertRules(t *testing.T) {
 	rule := render(t, "prometheusRule: {enabled: true}")["PrometheusRule/ody"]
 	if got := rule.Get("spec.groups.0.rules.0.alert").Str; got != "OdysyncNoGoodExport" {

@@ -21,6 +21,7 @@ defaults:
   to: ["jsonl:/data/export"]
   keep: 7 # runs to keep in each file or S3 destination; 0 keeps all
   search: []
+  media: true # save pictures, voicemails and recordings; see storageSize
   extraArgs: [] # for the export and doctor, such as --require-complete
   env: {} # for every job, such as ODYSYNC_RESERVE: "25"
   pushgateway: "" # such as http://pushgateway.monitoring:9091
@@ -48,7 +49,7 @@ defaults:
   storageClass: "" # the cluster's default
   # Two million records, with seven runs of JSONL, take about 6 GB. Pictures, voicemails and recordings come on top:
   # once beside the state, and once more for each file destination under /data. When the volume runs low, downloads stop
-  # and records are still exported. To save no files: extraArgs: ["--streams=contacts,conversations,calls,messages,threads"]
+  # and records are still exported.
   storageSize: 10Gi
   stateClaim: "" # an existing claim, instead of a new one
 

@@ -24,6 +24,7 @@
 {{- $what := list }}
 {{- range $w.to }}{{ $what = append $what (print "--to=" .) }}{{ end }}
 {{- range $w.search }}{{ $what = append $what (print "--search=" .) }}{{ end }}
+{{- if not $w.media }}{{ $what = append $what (print "--streams=contacts,conversations,calls,threads" (ternary "" ",messages" (empty $w.search))) }}{{ end }}
 {{- /* The export waits its turn behind a calls fetch, which takes seconds. */}}
 {{- $fetch := printf "%dm" (int $w.fetchMinutes) }}
 {{- $export := concat (list "export") $what (list (print "--max-duration=" $fetch) (print "--lock-wait=" $fetch)) }}
@@ -78,7 +79,7 @@ spec:
 {{ include "odysync.cronJob" (merge (dict
   "task" "calls"
   "schedule" (printf "%d-59/%d * * * *" (mod $hash .) .)
-  "args" (concat (list "fetch" "--streams=calls" "--retries=3" (printf "--lock-wait=%dm" $jobLimit)) $monitoring)
+  "args" (concat (list "fetch" (ternary "--streams=calls,media" "--streams=calls" $w.media) "--retries=3" (printf "--lock-wait=%dm" $jobLimit)) $monitoring)
   "podLimit" (add $jobLimit 10)
   "jobLimit" (add $jobLimit 10)) $job) }}
 {{- end }}
