@@ -48,6 +48,7 @@ func TestListsAsPeopleHaveThem(t *testing.T) {
 			texts: []string{"+17375550112 Yo"}},
 		{name: "a column's own name wins", list: "to,Phone,body,Message\n7375550111,7375550112,Yo,No", texts: []string{"+17375550111 Yo"}},
 		{name: "somebody else's phone", list: "Emergency Phone,body\n7375550111,Yo", exit: 2, said: "--column to=HEADING"},
+		{name: "a number that is an id", list: "Customer Number,SMS\n7375550111,yes", exit: 2, said: "no column is named to or body"},
 		{name: "a mistyped heading", list: "Cell,body\n7375550111,Yo", flags: []string{"--column", "to=Cel"}, exit: 2, said: `did you mean "Cell"`},
 		{name: "a mistyped name", list: "Cell,body\n7375550111,Yo", flags: []string{"--set", "bdoy=Yo"}, exit: 2, said: "no such column"},
 		{name: "a shop's customers", flags: []string{"--template", "{{ first_name }}, order {{Id}} is at {{shop}}", "--set", "shop=Pine St"},

@@ -65,6 +65,14 @@ func TestARetryWaitsForTheHoursToo(t *testing.T) {
 	})
 }
 
+func TestAVerySlowRateIsNoOutage(t *testing.T) {
+	inWorld(t, sandbox.Options{RateLimit: sandbox.RateLimit{Requests: 2, Window: time.Minute}}, func(w *world) {
+		w.saveTexts(6)
+		w.sendList(0, "--rate", "12/day")
+		w.wantDeliveries(6)
+	})
+}
+
 func TestTheRateHoldsFromOneRunToTheNext(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		w.saveTexts(5)

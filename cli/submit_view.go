@@ -110,7 +110,7 @@ func describeEstimate(estimate time.Duration, hours submit.Hours) string {
 func (v *submitView) Preview(ctx context.Context, plan *submit.Plan) error {
 	out := bufio.NewWriter(v.stdout)
 	lines := jsontext.NewEncoder(out, json.Deterministic(true))
-	for row, err := range plan.ToSubmit(ctx) {
+	for row, err := range plan.Requests(ctx) {
 		if err == nil {
 			err = json.MarshalEncode(lines, v.kind.Preview(row))
 		}

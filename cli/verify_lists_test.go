@@ -134,6 +134,22 @@ func TestTheReportShowsAReviewersOverride(t *testing.T) {
 	})
 }
 
+func TestOneChecksFailedPollDoesNotHideAnothers(t *testing.T) {
+	atToden(t, sandbox.TodenOptions{}, func(w *world) {
+		w.saveChecks(2)
+		w.verifyList(0, "--concurrency", "1")
+		w.Intercept(func(out http.ResponseWriter, r *http.Request, _ http.Handler) {
+			if strings.HasSuffix(r.URL.Path, w.Charges()[0].VerificationID) {
+				out.WriteHeader(http.StatusInternalServerError)
+			} else {
+				out.WriteHeader(http.StatusNotFound)
+			}
+		})
+		w.verifyList(75, "--concurrency", "1")
+		w.wantSaid("row 2: Toden failed", "row 3: Toden rejected")
+	})
+}
+
 // The archive holds lists that release 0.1.0 submitted, and that are now read otherwise or
 // refused, with its state. It is never to be made anew.
 func TestListsThatTheFirstReleaseSubmittedAreKnownAgain(t *testing.T) {

@@ -19,7 +19,7 @@ var (
 	otherSubjects = regexp.MustCompile(`mail|newsletter|fax|whatsapp|push|post|cookie|tracking|record|terms|privacy|photo|parent|treatment`)
 	// These columns tell about a consent, and are not the consent itself.
 	aboutConsent = regexp.MustCompile(`(source|reason|method|level|type|ip|ipaddress|url|link|notes?|by|from|language|version|id)$`)
-	timeWords    = regexp.MustCompile(`date|time|(ed|out|in|consent)(at|on)$`)
+	timeWords    = regexp.MustCompile(`(^|[^p])date|updated|time|(ed|out|in|consent)(at|on)$`)
 )
 
 func isAboutTexting(heading string) bool {

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 	"unicode/utf16"
-
-	"odysync/checkpoint/ledger"
 )
 
 const sampleTexts = 3
@@ -21,7 +19,7 @@ func (t *texts) describe(ctx context.Context, p *Plan) ([]Fact, error) {
 	var waiting int
 	atNight := map[string]bool{}
 	now := time.Now()
-	for row, err := range p.withinLimit(ctx, p.rows.Bodies(ctx, ledger.SubmitFirst, ledger.SubmitLast)) {
+	for row, err := range p.Requests(ctx) {
 		if err != nil {
 			return nil, err
 		}

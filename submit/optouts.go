@@ -79,7 +79,7 @@ func (o *optOuts) addFile(path string) error {
 }
 
 // phoneLike is a cell that can only be meant as a number, in a file with no header to say so.
-var phoneLike = regexp.MustCompile(`^\PL*\d{3}\PL*\d{4}\PL*$|\dE\+?\d+$`)
+var phoneLike = regexp.MustCompile(`^\PL*\d{3}\PL*\d{4}\PL*$|\dE\+?\d+$|\+\d[\d ().-]{8}|\d{3}\)?[ .-]?\d{3}[ .-]?\d{4}`)
 
 func (o *optOuts) addRows(path string, layout rows.Layout) error {
 	var count, found int
@@ -96,7 +96,8 @@ func (o *optOuts) addRows(path string, layout rows.Layout) error {
 		}
 		return nil
 	})
-	if err == nil && found == 0 && count > 1 {
+	isOnlyAHeading := count == 0 || count == 1 && layout.Headerless
+	if err == nil && found == 0 && !isOnlyAHeading {
 		return errors.New("it holds no phone number: put them in a column headed phone")
 	}
 	return err

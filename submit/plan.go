@@ -199,15 +199,18 @@ func (p *Plan) checkAccount(ctx context.Context) error {
 // Describe tells a person what the plan would do, beyond how many rows.
 func (p *Plan) Describe(ctx context.Context) ([]Fact, error) { return p.Kind.describe(ctx, p) }
 
-// ToSubmit yields the rows that Run will submit: in file order, but those that were rejected before go last.
-func (p *Plan) ToSubmit(ctx context.Context) iter.Seq2[ledger.PlannedRow, error] {
-	return p.withinLimit(ctx, p.rows.Rows(ctx, ledger.SubmitFirst, ledger.SubmitLast))
+// Requests yields what Run would submit, for a preview. The rows lack their outcomes.
+func (p *Plan) Requests(ctx context.Context) iter.Seq2[ledger.PlannedRow, error] {
+	return p.toSubmit(ctx, p.rows.Requests)
 }
 
-func (p *Plan) withinLimit(ctx context.Context, rows iter.Seq2[ledger.PlannedRow, error]) iter.Seq2[ledger.PlannedRow, error] {
+type rowsQuery func(context.Context, ...ledger.Selection) iter.Seq2[ledger.PlannedRow, error]
+
+// toSubmit yields the rows to submit, up to the limit: in file order, but those that were rejected before go last.
+func (p *Plan) toSubmit(ctx context.Context, query rowsQuery) iter.Seq2[ledger.PlannedRow, error] {
 	return func(yield func(ledger.PlannedRow, error) bool) {
 		count := 0
-		for row, err := range rows {
+		for row, err := range query(ctx, ledger.SubmitFirst, ledger.SubmitLast) {
 			count++
 			if !yield(row, cmp.Or(err, context.Cause(ctx))) || count == p.Limit {
 				return

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,12 +48,11 @@ type collector struct {
 	outage *breaker.Breaker
 
 	mu     sync.Mutex
-	failed map[int]int // by row, for checks whose last poll failed
-	fault  error
+	failed map[int][]error // by row: its polls that have failed since the last that did not
 }
 
 func (c *checks) collect(ctx context.Context, p *Plan) error {
-	polls := &collector{Plan: p, client: c.client, outage: breaker.New(outage), failed: map[int]int{}}
+	polls := &collector{Plan: p, client: c.client, outage: breaker.New(outage), failed: map[int][]error{}}
 	return polls.run(ctx)
 }
 
@@ -69,10 +70,23 @@ func (c *collector) run(ctx context.Context) error {
 	if err != nil || len(c.failed) == 0 {
 		return err
 	}
-	if errors.Is(c.fault, api.ErrUnavailable) {
-		return fmt.Errorf("polling %s: %w", Count(len(c.failed), "check"), c.fault)
+	// Another run may mend some, and not others, so one of each kind is named.
+	var passing, lasting []error
+	for _, row := range slices.Sorted(maps.Keys(c.failed)) {
+		fault := fmt.Errorf("row %d: %w", row, c.failed[row][len(c.failed[row])-1])
+		if errors.Is(fault, api.ErrUnavailable) {
+			passing = append(passing, fault)
+		} else {
+			lasting = append(lasting, fault)
+		}
 	}
-	return fmt.Errorf("%w for %s: %w", ErrNoResult, Count(len(c.failed), "check"), c.fault)
+	if len(passing) > 0 {
+		err = fmt.Errorf("asking for the results of %s: %w", Count(len(passing), "check"), passing[0])
+	}
+	if len(lasting) > 0 {
+		err = errors.Join(err, fmt.Errorf("%w for %s: %w", ErrNoResult, Count(len(lasting), "check"), lasting[0]))
+	}
+	return err
 }
 
 func (c *collector) round(ctx context.Context, chosen ledger.Selection) (polled int, err error) {
@@ -99,7 +113,7 @@ func (c *collector) round(ctx context.Context, chosen ledger.Selection) (polled 
 func (c *collector) worthPolling(row ledger.PlannedRow) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.failed[row.Row] < pollsThatFail
+	return len(c.failed[row.Row]) < pollsThatFail
 }
 
 // poll fails only for what would meet every other check too.
@@ -118,8 +132,7 @@ func (c *collector) poll(ctx context.Context, row ledger.PlannedRow, pace *pace)
 		return err
 	}
 	if err != nil {
-		c.failed[row.Row]++
-		c.fault = fmt.Errorf("row %d: %w", row.Row, err)
+		c.failed[row.Row] = append(c.failed[row.Row], err)
 		return nil
 	}
 	delete(c.failed, row.Row)

@@ -73,7 +73,7 @@ type run struct {
 	mu       sync.Mutex
 	finished map[int]bool // has each row that this run is done with, and says whether later runs are
 	reopens  time.Time    // when the first row that waits for its hours may go
-	failure  error        // of the last row that spent its retries
+	failure  error        // of the first row that spent its retries
 }
 
 func (p *Plan) submitAll(parent context.Context, total int) error {
@@ -108,7 +108,7 @@ func (r *run) pass(ctx context.Context) {
 	lanes := newLanes()
 	var workers errgroup.Group
 	workers.SetLimit(r.terms.client.Concurrency)
-	for row, err := range r.ToSubmit(ctx) {
+	for row, err := range r.toSubmit(ctx, r.rows.Rows) {
 		if err != nil {
 			r.stop(err)
 		}
@@ -162,7 +162,7 @@ func (r *run) conclude(row ledger.PlannedRow, entry ledger.Submission, finished 
 func (r *run) noteFailure(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.failure = err
+	r.failure = cmp.Or(r.failure, err)
 	if r.outage.Failure() {
 		r.stop(err)
 	}

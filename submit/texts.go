@@ -43,9 +43,9 @@ type texts struct {
 var (
 	toColumn = rows.Column{Name: "to", Required: true, Lists: true, Like: rows.Matching(
 		`(primary|main|default|preferred|home|business|work|other|personal|contact|customer|client|patient|member|recipient|to|e164)*` +
-			`(phone|telephone|tel|mobile|mob|cell|cellular|msisdn|gsm|smsnumber|smsphone|recipient|number|e164)+` +
-			`(s|numbers?|num|no|value|e164|\d\d?|primary|main|home|work|required)*`)}
-	bodyColumn = rows.Column{Name: "body", Required: true, Like: rows.Matching(`(sms|text|message|msg)+(body|content)?`)}
+			`(phone|telephone|tel|mobile|mob|cell|cellular|msisdn|gsm|smsnumber|smsphone|e164)+` +
+			`(s|numbers?|num|no|value|e164|\d\d?|primary|main|home|work|required)*|(contact|to|recipient)?numbers?|recipients?`)}
+	bodyColumn = rows.Column{Name: "body", Required: true, Like: rows.Matching(`(sms)?(text|message|msg|body)+(content)?|smscontent`)}
 	keyColumn  = rows.Column{Name: "key", Aliases: []string{"Idempotency-Key"}}
 	// The columns that tell the country of a number with no +.
 	countryCodeColumn = rows.Column{Name: "countryCode", Many: true, Like: rows.Matching(
@@ -71,7 +71,7 @@ func Texts(client *ody.Client, options TextOptions) (Kind, error) {
 	t.rules = terms{
 		client: client.Client,
 		ledger: ledger.Ledger{Vendor: "ody", Origin: client.Origin, Mode: mode(ody.IsTestKey(client.Key))},
-		layout: rows.Layout{Columns: slices.Concat(
+		layout: rows.Layout{AmountsAsShown: options.Template != "", Columns: slices.Concat(
 			[]rows.Column{toColumn}, body, []rows.Column{keyColumn, countryCodeColumn, countryColumn, nameColumn}, consentColumns)},
 		keyColumn:      keyColumn.Name,
 		retryFor:       ody.KeyLifetime - time.Hour, // the hour is for clocks that differ, and the attempt itself

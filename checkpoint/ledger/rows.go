@@ -41,15 +41,15 @@ const (
 )
 
 const (
-	planAndLedger = ` FROM plan LEFT JOIN submissions AS s ON s.ledger = ?1 AND s.key = plan.key `
-	plannedRows   = `
-		SELECT row, plan.key, lane, verdict, twin, label, problem, opt_out, ifnull(s.id, 0) AS id, ifnull(batch, '') AS batch,
-			ifnull(outcome, 'pending') AS outcome, ifnull(doubt, '') AS doubt, ifnull(resends, 0) AS resends,
-			ifnull(account, '') AS account, ifnull(first_at, 0) AS first_at, ifnull(last_at, 0) AS last_at,
+	planAndLedger  = ` FROM plan LEFT JOIN submissions AS s ON s.ledger = ?1 AND s.key = plan.key `
+	requestColumns = `row, plan.key, lane, verdict, ifnull(doubt, '') AS doubt, ifnull(resends, 0) AS resends,
+		ifnull((SELECT body FROM submission_bodies WHERE submission = s.id AND verdict IN ('retry', 'resend')), plan.body) AS body`
+	plannedRows = `
+		SELECT ` + requestColumns + `, twin, label, problem, opt_out, ifnull(s.id, 0) AS id, ifnull(batch, '') AS batch,
+			ifnull(outcome, 'pending') AS outcome, ifnull(account, '') AS account, ifnull(first_at, 0) AS first_at, ifnull(last_at, 0) AS last_at,
 			ifnull(vendor_id, '') AS vendor_id, ifnull(request_id, '') AS request_id, ifnull(detail, '') AS detail,
-			ifnull(status, '') AS status, ifnull(reason_code, '') AS reason_code, ifnull(stage, 0) AS stage, ifnull(status_at, 0) AS status_at,
-			ifnull(%s, '') AS check_status,
-			ifnull((SELECT body FROM submission_bodies WHERE submission = s.id AND verdict IN ('retry', 'resend')), plan.body) AS body` + planAndLedger
+			ifnull(status, '') AS status, ifnull(%s, '') AS check_status, ifnull(reason_code, '') AS reason_code,
+			ifnull(stage, 0) AS stage, ifnull(status_at, 0) AS status_at` + planAndLedger
 )
 
 // Rows yields each selection's rows in turn, in file order. It reads a page at
@@ -58,9 +58,9 @@ func (p *Plan) Rows(ctx context.Context, selections ...Selection) iter.Seq2[Plan
 	return p.rows(ctx, fmt.Sprintf(plannedRows, p.checkStatus), selections)
 }
 
-// Bodies is Rows with only each row's number, lane and body, which takes half the time.
-func (p *Plan) Bodies(ctx context.Context, selections ...Selection) iter.Seq2[PlannedRow, error] {
-	return p.rows(ctx, `SELECT row, lane, plan.body`+planAndLedger, selections)
+// Requests is Rows with only what makes up each row's request, which takes half the time.
+func (p *Plan) Requests(ctx context.Context, selections ...Selection) iter.Seq2[PlannedRow, error] {
+	return p.rows(ctx, `SELECT `+requestColumns+planAndLedger, selections)
 }
 
 func (p *Plan) rows(ctx context.Context, query string, selections []Selection) iter.Seq2[PlannedRow, error] {

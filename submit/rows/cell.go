@@ -48,7 +48,7 @@ func clean(cell string) (string, error) {
 	case cell == notCalculated:
 		return "", errors.New("is a formula that was never calculated: open the file in a spreadsheet, recalculate it and save it")
 	case formulaError.MatchString(cell):
-		return "", fmt.Errorf("is the spreadsheet error %q: mend the formula, and save the file from a spreadsheet", cell)
+		return "", fmt.Errorf("is the spreadsheet error %q: correct the formula, and save the file from a spreadsheet", cell)
 	}
 	return norm.NFC.String(cell), nil
 }
@@ -65,7 +65,7 @@ func CheckText(text string) error {
 	}
 	if strings.ContainsAny(text, "#:") {
 		if found := pastedError.FindString(text); found != "" {
-			return fmt.Errorf("holds the spreadsheet error %q: mend the formula that made it", found)
+			return fmt.Errorf("holds the spreadsheet error %q: correct the formula that made it", found)
 		}
 	}
 	if strings.ContainsAny(text, "ÂÃÄÅÐÑØÙâáðï√") {

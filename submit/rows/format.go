@@ -19,6 +19,8 @@ const (
 // builtInFormats are those that a file names by number alone. The others are read as stored.
 var builtInFormats = map[string][]int{
 	"0%":       {9},
+	"0.00":     {2},
+	"#,##0.00": {4, 7, 8, 39, 40, 43, 44},
 	"0.00%":    {10},
 	asDate:     {14, 15, 16, 17, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58},
 	asDateTime: {22},
@@ -28,7 +30,7 @@ var builtInFormats = map[string][]int{
 // replaceLossyFormats makes every cell show its whole value. A format that adds
 // to a number, as "+91"0 does, stays; one that rounds it or shows a date in
 // some country's order does not.
-func replaceLossyFormats(book *excelize.File) error {
+func replaceLossyFormats(book *excelize.File, amountsAsShown bool) error {
 	if book.Styles == nil || book.Styles.CellXfs == nil {
 		return nil
 	}
@@ -38,7 +40,7 @@ func replaceLossyFormats(book *excelize.File) error {
 		if err != nil {
 			return err
 		}
-		replacement, err := book.NewStyle(&excelize.Style{CustomNumFmt: new(losslessFormat(style))})
+		replacement, err := book.NewStyle(&excelize.Style{CustomNumFmt: new(losslessFormat(formatOf(style), amountsAsShown))})
 		if err != nil {
 			return err
 		}
@@ -50,24 +52,28 @@ func replaceLossyFormats(book *excelize.File) error {
 var (
 	// A token is quoted or escaped text, a colour or condition, padding, General, or one character.
 	formatToken = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)|.`)
-	// A plain format has only a number's own digits, or depends on a condition, which excelize ignores.
-	plainFormat = regexp.MustCompile(`^[#,]*0?(\.[0#]*)?(;|$)|\[[<>=]`)
+	// A plain format has only a whole number's digits, or depends on a condition, which excelize ignores.
+	plainFormat = regexp.MustCompile(`^[#,]*0?(;|$)|\[[<>=]`)
 )
 
-func losslessFormat(style *excelize.Style) string {
-	if style.CustomNumFmt == nil {
-		for code, ids := range builtInFormats {
-			if slices.Contains(ids, style.NumFmt) {
-				return code
-			}
-		}
-		return asStored
+func formatOf(style *excelize.Style) string {
+	if style.CustomNumFmt != nil {
+		return *style.CustomNumFmt
 	}
-	code := *style.CustomNumFmt
+	for code, ids := range builtInFormats {
+		if slices.Contains(ids, style.NumFmt) {
+			return code
+		}
+	}
+	return asStored
+}
+
+func losslessFormat(code string, amountsAsShown bool) string {
 	tokens := formatToken.FindAllString(code, -1)
 	has := func(characters string) bool {
 		return slices.ContainsFunc(tokens, func(token string) bool { return len(token) == 1 && strings.Contains(characters, token) })
 	}
+	isAmount := has(".,") && !has("%") && !strings.Contains(code, "+") // with a +, it is a phone number
 	switch {
 	case has("dDyY") && has("hH"):
 		return asDateTime
@@ -75,7 +81,7 @@ func losslessFormat(style *excelize.Style) string {
 		return asDate
 	case has("hH"):
 		return asTime
-	case has("eE"), plainFormat.MatchString(code), len(tokens) == 1:
+	case has("eE"), plainFormat.MatchString(code), len(tokens) == 1, isAmount && !amountsAsShown:
 		return asStored
 	case has("0#"):
 		return code

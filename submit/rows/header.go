@@ -58,6 +58,9 @@ func (h *Header) Recognised(name string) bool {
 
 func (l Layout) header(cells []string) *Header {
 	h := &Header{layout: l}
+	if slices.ContainsFunc(cells, isWholeNumber) { // a row of data, though another of its cells may say "Mobile"
+		cells = nil
+	}
 	var folded []string
 	for _, cell := range cells {
 		h.headings, folded = append(h.headings, strings.TrimFunc(cell, isPadding)), append(folded, Fold(cell))

@@ -16,6 +16,8 @@ import (
 type Layout struct {
 	Columns  []Column
 	Metadata bool // metadata.* columns are read too
+	// AmountsAsShown reads a workbook's 1250.5 as its $1,250.50, for a person to read.
+	AmountsAsShown bool
 	// Headerless takes every cell of every row for the first column, which must be Many.
 	Headerless bool
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/nyaruka/phonenumbers"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -18,6 +19,12 @@ var (
 
 // hasLongNumber reports whether a text holds what could be a phone or ID number.
 func hasLongNumber(text string) bool { return longNumber.MatchString(text) }
+
+// isWholeNumber reports whether a cell is a phone or ID number and nothing else. A date has fewer digits.
+func isWholeNumber(cell string) bool {
+	const fewestDigits = 9
+	return !strings.ContainsFunc(Unguard(cell), notInPhoneNumber) && len(phonenumbers.NormalizeDigitsOnly(cell)) >= fewestDigits
+}
 
 // Key returns a key of the user's own, unless it is a bare number.
 func Key(cell string) (string, error) {

@@ -129,7 +129,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"prefix before General", xlsx(styled(excelize.Style{CustomNumFmt: new(`"+91"General`)}), head, []any{1, 9845012345}), "1|+919845012345|"},
 		{"prefix before text", xlsx(styled(excelize.Style{CustomNumFmt: new(`"+91"@`)}), head, []any{1, 9845012345}), "1|+919845012345|"},
 		{"unit after General", xlsx(styled(excelize.Style{CustomNumFmt: new(`General" kg"`)}), head, []any{1, 2.5}), "1|2.5 kg|"},
-		{"money", xlsx(styled(excelize.Style{CustomNumFmt: new(`"$"#,##0.00`)}), head, []any{1, 1250.5}), "1|$1,250.50|"},
+		{"money", xlsx(styled(excelize.Style{CustomNumFmt: new(`"$"#,##0.00`)}), head, []any{1, 1250.5}), "1|1250.5|"},
 		{"escaped emoji", rezip(xlsx(nil, head, []any{1, "a?b"}), "a?b", "a_xD83C__xDF89_"), "1|a🎉|"},
 		{"parts with other names", rezip(rezip(xlsx(nil, head, []any{1, "a"}), "workbook.xml", "workbook7.xml"), "sharedStrings.xml", "SharedStrings.xml"), "1|a|"},
 		{"a formula that gives 0", rezip(xlsx(nil, head, []any{1, 0}), "<v>0</v></c></row></sheetData>", "<f>1-1</f><v>0</v></c></row></sheetData>"), "1|0|"},
@@ -142,6 +142,25 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAmountsAsShown(t *testing.T) {
+	layout := Layout{Columns: texts.Columns, AmountsAsShown: true}
+	for _, c := range []struct {
+		style excelize.Style
+		want  string
+	}{
+		{excelize.Style{CustomNumFmt: new(`"$"#,##0.00`)}, "$1,250.50"},
+		{excelize.Style{NumFmt: 2}, "1250.50"},
+		{excelize.Style{NumFmt: 44}, "1,250.50"},
+	} {
+		var got string
+		err := Read(save(t, xlsx(styled(c.style), []any{"to", "body"}, []any{1, 1250.5})), layout, func(row Row) error {
+			got = row.Cells["body"]
+			return row.Err
+		})
+		expect(t, "1250.5", c.want, got, err)
 	}
 }
 

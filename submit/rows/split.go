@@ -84,14 +84,10 @@ func swallowsRows(cells []string, separator rune) bool {
 		for line := range strings.SplitSeq(cell, "\n") {
 			pieces := strings.Split(line, string(separator))
 			isProse := strings.Contains(line, pieces[0]+", ")
-			if len(pieces) > 1 && !isProse && slices.ContainsFunc(pieces, isLongNumber) {
+			if len(pieces) > 1 && !isProse && slices.ContainsFunc(pieces, isWholeNumber) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func isLongNumber(text string) bool {
-	return hasLongNumber(text) && !strings.ContainsFunc(Unguard(text), notInPhoneNumber)
 }

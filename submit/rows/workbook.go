@@ -25,7 +25,7 @@ func readWorkbook(path string, layout Layout, visit func(Row) error) error {
 	if err := repairParts(book); err != nil {
 		return err
 	}
-	if err := replaceLossyFormats(book); err != nil {
+	if err := replaceLossyFormats(book, layout.AmountsAsShown); err != nil {
 		return damagedWorkbook(err)
 	}
 	list, err := findList(book, layout)
