@@ -139,7 +139,7 @@ func TestChartSavesMediaInEveryJobOrInNone(t *testing.T) {
 	for _, c := range []struct{ name, settings, export, calls string }{
 		{"by default", "", "", "--streams=calls,media"},
 		{"turned off", "media: false", "--streams=contacts,conversations,calls,threads", "--streams=calls"},
-		{"turned off, with a search", "media: false, search: [a]", "--streams=contacts,conversations,calls,threads,messages", "--streams=calls"},
+		{"turned off with a search", "media: false, search: [a]", "--streams=contacts,conversations,calls,threads,messages", "--streams=calls"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			objects := render(t, "defaults: {callsEveryMinutes: 5, "+c.settings+"}")
