@@ -151,6 +151,15 @@ func TestStatusAsAFreshnessCheck(t *testing.T) {
 	}
 }
 
+func TestAFetchAndAPublishAreAGoodExport(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, operated)
+	s.run(0, "fetch")
+	s.run(4, "status", "--max-age=2d")
+	s.run(0, "publish")
+	s.run(0, "status", "--max-age=2d")
+}
+
 func TestStatusAndBackupDuringARun(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, operated)

@@ -36,7 +36,8 @@ func lastGoodExport(ctx context.Context, state *checkpoint.State) (*GoodExport, 
 	for _, run := range slices.Backward(runs) {
 		// Fetches count only once every stream has been read since one began.
 		// Otherwise a frequent fetch of calls would hide a nightly fetch that fails.
-		if run.Command == FetchCommand && !run.StartedAt.After(stalest) {
+		began := run.StartedAt.Truncate(time.Second) // as the times of reads are
+		if run.Command == FetchCommand && !began.After(stalest) {
 			fetchCounts = true
 		}
 		if !endedWell(run) {

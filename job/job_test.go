@@ -74,7 +74,7 @@ func (s *site) run(wantExit int, fetch *job.Fetch, publish *job.Publish) {
 	if exit := job.ExitCode(err); exit != wantExit {
 		s.t.Fatalf("exit %d, want %d: %v", exit, wantExit, err)
 	}
-	time.Sleep(time.Second)
+	time.Sleep(1300 * time.Millisecond) // real runs do not start on a whole second
 }
 
 func (s *site) export()                 { s.run(0, s.fetchWith(key), s.publishTo("out")) }
