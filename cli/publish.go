@@ -10,11 +10,19 @@ import (
 
 // publishJob checks the settings of a publish. It writes nothing.
 func (in *invocation) publishJob() (*job.Publish, error) {
-	s := in.settings
 	sinks, err := in.sinks()
 	if err != nil {
 		return nil, err
 	}
+	options, err := in.publishOptions()
+	if err != nil {
+		return nil, err
+	}
+	return &job.Publish{Sinks: sinks, Options: options}, nil
+}
+
+func (in *invocation) publishOptions() (sink.Options, error) {
+	s := in.settings
 	options := sink.Options{
 		TakeOver: s.TakeOver, Drop: s.Drop, Hash: s.Hash, AllowUnredacted: s.AllowUnredacted, AllowMedia: s.AllowMedia,
 		IncludeDeleted: s.IncludeDeleted, TimeZone: s.TimeZone, Reader: s.Reader, Log: in.log,
@@ -22,14 +30,11 @@ func (in *invocation) publishJob() (*job.Publish, error) {
 	if len(s.Hash) > 0 {
 		key, err := s.HashKey.Value()
 		if err != nil {
-			return nil, fmt.Errorf("--hash needs a key: %w", err)
+			return options, fmt.Errorf("--hash needs a key: %w", err)
 		}
 		options.HashKey = []byte(key)
 	}
-	if err := options.CheckRules(); err != nil {
-		return nil, err
-	}
-	return &job.Publish{Sinks: sinks, Options: options}, nil
+	return options, options.CheckRules()
 }
 
 func (in *invocation) sinks() ([]sink.Sink, error) {

@@ -45,6 +45,7 @@ type Config struct {
 	IncludeDeleted    bool
 	TimeZone          *time.Location // nil for the machine's
 
+	Person
 	Submit
 	Operate
 	Secrets
@@ -103,14 +104,19 @@ func (c *Config) PublishFlags(f *pflag.FlagSet, destinations string) {
 	f.Var(Between(&c.Keep, 0, 1, 1<<30), "keep", "keep only this many runs' files in a folder or bucket (default all)")
 	f.Var(OneOf(&c.Compress, "", "gzip", "zstd"), "compress", "compress JSONL and CSV files")
 	f.BoolVar(&c.Changes, "changes", false, "also write files of what was added, changed and deleted since the last run")
-	f.BoolVar(&c.IncludeDeleted, "include-deleted", false, "give a new database or the archive what Ody has since deleted, marked as such")
 	c.TimeZoneFlag(f)
 	f.StringVar(&c.Schema, "schema", "odysync", "the PostgreSQL schema's `NAME`")
+	c.RedactionFlags(f)
+	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "write fields that the last run dropped or hashed")
+	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that was written from another state, or in another format")
+}
+
+// RedactionFlags declares what is left out of all that a command writes.
+func (c *Config) RedactionFlags(f *pflag.FlagSet) {
+	f.BoolVar(&c.IncludeDeleted, "include-deleted", false, "give a new database, the archive or an extract what Ody has since deleted, marked as such")
 	f.StringSliceVar(&c.Drop, "drop", nil, "leave out the field at `PATH`, such as contacts.email; repeatable")
 	f.StringSliceVar(&c.Hash, "hash", nil, "replace the field at `PATH` by its hash, keyed with ODYSYNC_HASH_KEY; repeatable")
-	f.BoolVar(&c.AllowUnredacted, "allow-unredacted", false, "write fields that the last run dropped or hashed")
 	f.BoolVar(&c.AllowMedia, "allow-media", false, "write pictures and recordings although --drop and --hash cannot reach inside them")
-	f.BoolVar(&c.TakeOver, "take-over", false, "write to a destination that was written from another state, or in another format")
 }
 
 // TimeZoneFlag declares the time zone of commands that show or take a local time.

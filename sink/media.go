@@ -34,14 +34,17 @@ type MediaSummary struct {
 	Missing  int    `json:"missing,omitzero"`  // saved, but they could not be copied
 }
 
-// PlaceFiles calls place, several at once, for each file that the run may publish, and
+// FileChoice picks, by its row in the index, a file that is wanted.
+type FileChoice func(file record.File, deleted bool) bool
+
+// PlaceFiles calls place, several at once, for each wanted file that the run may publish, and
 // returns the names of those that are then there. Until it is called, the index gives no path.
 // A file that is lost or damaged, or for which there is no room, fails only itself.
-func (p *Publication) PlaceFiles(ctx context.Context, withDeleted bool, place func(ctx context.Context, name string, bytes int64) error) ([]string, error) {
+func (p *Publication) PlaceFiles(ctx context.Context, want FileChoice, place func(ctx context.Context, name string, bytes int64) error) ([]string, error) {
 	if !slices.Contains(p.Streams, record.Media) {
 		return nil, nil
 	}
-	wanted, err := p.media.publishable(ctx, withDeleted)
+	wanted, err := p.media.publishable(ctx, want)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ type wantedFile struct {
 }
 
 // publishable lists the saved files by name, less those that a hidden link leads to.
-func (m *mediaIndex) publishable(ctx context.Context, withDeleted bool) (map[string]wantedFile, error) {
+func (m *mediaIndex) publishable(ctx context.Context, want FileChoice) (map[string]wantedFile, error) {
 	wanted := map[string]wantedFile{}
 	err := m.records.Changes(ctx, record.Media, 0, func(c checkpoint.Change) error {
 		file, err := record.ParseFile(c.JSON)
@@ -92,7 +92,7 @@ func (m *mediaIndex) publishable(ctx context.Context, withDeleted bool) (map[str
 		case err != nil || file.Path == "":
 		case m.hidesLink(file):
 			m.barred[file.Name()] = true
-		case slices.Contains(m.streams, file.Stream) && (withDeleted || c.DeletedAt.IsZero()):
+		case slices.Contains(m.streams, file.Stream) && want(file, !c.DeletedAt.IsZero()):
 			wanted[file.Name()] = wantedFile{file.Bytes, file.Problem != ""}
 		}
 		return err

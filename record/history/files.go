@@ -4,28 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"odysync/record"
 )
 
-const mediaStream = "media"
-
 // place is what a file is attached to.
-type place struct {
-	Stream string `json:"stream"`
-	Record string `json:"record"`
-	Item   string `json:"item"`
-}
+type place struct{ stream, record, item string }
 
-// addFile takes a line of the index of files.
+// addFile takes a row of the index of files.
 func (r *reading) addFile(stored Stored) {
-	var line struct {
-		Place place `json:",embed"`
-		File  File  `json:",embed"`
-	}
-	if json.Unmarshal(stored.JSON, &line) == nil {
-		r.files[line.Place] = append(r.files[line.Place], line.File)
+	if file, err := record.ParseFile(stored.JSON); err == nil {
+		at := place{file.Stream, file.Record, file.Item}
+		r.files[at] = append(r.files[at], File{file.Field, file.Type, file.Bytes, file.Path, file.Problem})
 	}
 }
 
@@ -34,7 +23,7 @@ func (h *History) filesOf(at place, json []byte) []File {
 	if files := h.files[at]; files != nil {
 		return files
 	}
-	stream := at.Stream
+	stream := at.stream
 	if stream == record.Threads {
 		stream = record.Messages // json is one message
 	}
@@ -49,7 +38,7 @@ func (h *History) filesOf(at place, json []byte) []File {
 // MostFiles is the largest number of files that the index has for any one record or message of these streams.
 func (h *History) MostFiles(streams ...string) (most int) {
 	for at, files := range h.files {
-		if slices.Contains(streams, at.Stream) {
+		if slices.Contains(streams, at.stream) {
 			most = max(most, len(files))
 		}
 	}

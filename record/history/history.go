@@ -152,12 +152,11 @@ func (c *Call) Voicemail() bool {
 
 // File is a picture, recording or other file that Ody attached.
 type File struct {
-	Field   string `json:"field"`
-	Type    string `json:"type"`
-	Bytes   int64  `json:"bytes"`
-	SHA256  string `json:"sha256"`
-	Path    string `json:"path"`    // from the top of the destination; empty if it is not there
-	Problem string `json:"problem"` // why it could not be saved
+	Field   string
+	Type    string
+	Bytes   int64
+	Path    string // from the top of the destination; empty if it is not there
+	Problem string // why it could not be saved
 }
 
 // EachContact visits the contacts, in no order.

@@ -50,7 +50,7 @@ func read(ctx context.Context, source Source, o Options, own map[string]int) (*H
 		stream string
 		add    func(Stored)
 	}{
-		{mediaStream, r.addFile}, {record.Contacts, r.addContact}, {record.Conversations, r.addConversation},
+		{record.Media, r.addFile}, {record.Contacts, r.addContact}, {record.Conversations, r.addConversation},
 		{record.Calls, r.addCall}, {record.Messages, r.addHit}, {record.Threads, r.addThread},
 	} {
 		err := source(ctx, step.stream, func(stored Stored) error {

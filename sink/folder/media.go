@@ -31,7 +31,9 @@ func (s *Sink) putMedia(ctx context.Context, p *sink.Publication) ([]File, error
 	if err != nil {
 		return nil, err
 	}
-	names, err := p.PlaceFiles(ctx, s.Format.ShowsDeleted && p.Options.IncludeDeleted, func(ctx context.Context, name string, bytes int64) error {
+	withDeleted := s.Format.ShowsDeleted && p.Options.IncludeDeleted
+	want := func(_ record.File, deleted bool) bool { return withDeleted || !deleted }
+	names, err := p.PlaceFiles(ctx, want, func(ctx context.Context, name string, bytes int64) error {
 		if there[name] {
 			return nil
 		}
