@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"odysync/internal/osfile"
 	"odysync/record"
@@ -25,6 +26,9 @@ const (
 	// One temporary file at the top is enough under the lock, and a killed run's is overwritten by the next.
 	topTemp = ".partial"
 )
+
+// usingTopTemp makes the files at the top take turns, since they share topTemp.
+var usingTopTemp sync.Mutex
 
 // Store is a folder.Store: the path of a folder that need not exist yet.
 type Store string
@@ -75,6 +79,9 @@ func (s Store) Put(_ context.Context, name string, fill func(io.Writer) error) e
 	path, temp := s.path(name), s.path(topTemp)
 	if filepath.Dir(name) != "." {
 		temp = filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial")
+	} else {
+		usingTopTemp.Lock()
+		defer usingTopTemp.Unlock()
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return explain(err)
