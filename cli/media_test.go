@@ -422,3 +422,39 @@ func TestFilesAreCounted(t *testing.T) {
 		w.wantSaid(fmt.Sprintf("complete (%d files, %d kB)", files, files*4))
 	})
 }
+
+func TestLinksThatNoNameTellsApart(t *testing.T) {
+	cases := []struct {
+		name string
+		link string // takes a file's number, and that of the reply
+	}{
+		{"a token that names the file", "http://localhost:1/download?token=file%d-%d"},
+		{"a signature in the path", "http://localhost:1/file%d-%d/a.txt"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			inWorld(t, sandbox.Options{}, func(w *world) {
+				var replies atomic.Int64
+				w.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+					_, token, isFile := strings.Cut(r.URL.RequestURI(), "file")
+					file, reply, _ := strings.Cut(strings.TrimSuffix(token, "/a.txt"), "-")
+					switch {
+					case !isFile:
+						n := replies.Add(1)
+						_, _ = fmt.Fprintf(out, `{"calls":[{"id":"k","recordingUrls":[%q,%q]}]}`, fmt.Sprintf(c.link, 1, n), fmt.Sprintf(c.link, 2, n))
+					case reply == "1":
+						out.WriteHeader(http.StatusForbidden)
+					default:
+						_, _ = fmt.Fprint(out, "recording ", file)
+					}
+				})
+				for range 3 {
+					w.run(0, "export", "--streams", "calls,media")
+					if index := w.fileIndex(); len(index) != 2 || index[0].SHA256 == index[1].SHA256 || len(w.fileProblems()) > 0 {
+						t.Fatalf("want two files: %+v", index)
+					}
+				}
+			})
+		})
+	}
+}
