@@ -458,3 +458,12 @@ func TestLinksThatNoNameTellsApart(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOldProblemDoesNotUseUpARun(t *testing.T) {
+	inWorldWithFiles(t, func(w *world) {
+		w.BreakFile(w.Files()[0].Name, sandbox.Stall)
+		w.run(4, "export")
+		w.run(0, "export", "--max-duration", "20s")
+		w.wantCoverage(record.Media, "partial: cut short")
+	})
+}

@@ -10,6 +10,7 @@ package media
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -88,7 +89,10 @@ func Run(ctx context.Context, mirror *checkpoint.Mirror, progress checkpoint.Pro
 	through, searchErr := s.downloadNew(ctx, since)
 	err = searchErr
 	if err == nil {
-		err = s.retry(ctx)
+		// Files that failed before must not fail a run that has done all else.
+		if err = s.retry(ctx); errors.Is(err, api.ErrOutOfTime) || errors.Is(err, api.ErrUnavailable) {
+			err = nil
+		}
 	}
 	if closeErr := s.updates.Close(); closeErr != nil {
 		return closeErr
