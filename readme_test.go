@@ -1,13 +1,18 @@
 package main
 
 import (
+	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"odysync/api/sandbox"
+	"odysync/internal/testtool"
 )
 
 func read(t *testing.T, path string) string {
@@ -19,23 +24,50 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-// The commands run in order, in one shell and in a copy of the source, as a reader would type them.
+// typeIn runs the commands of a page in order, in one shell, as a reader would type them after a preamble.
+func (s *site) typeIn(page, preamble string) (output string) {
+	s.t.Helper()
+	script := preamble + "\n"
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(s.t, page), -1) {
+		script += strings.Replace(block[1], "scripts/test ", "test -x scripts/test ", 1) // it is running now
+	}
+	shell := exec.CommandContext(s.t.Context(), "bash", "-o", "pipefail", "-exc", script, s.dir)
+	shell.Env = slices.Concat(os.Environ(), s.env, []string{"GOBIN=" + s.path("bin"), "XDG_CONFIG_HOME=" + s.path("config"), "PATH=" + s.path("bin") + ":" + os.Getenv("PATH")})
+	combined, err := shell.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%v\n%s", err, combined)
+	}
+	return string(combined)
+}
+
 func TestEveryCommandInTheREADMERuns(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sandbox.Options{Contacts: 300, Conversations: 20, Calls: 20})
-	script := `git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents --target-directory "$0"; cd "$0"` + "\n"
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(t, "README.md"), -1) {
-		script += strings.Replace(block[1], "scripts/test ", "test -x scripts/test ", 1) // it is running now
-	}
-	shell := exec.CommandContext(t.Context(), "bash", "-exc", script, s.dir)
-	shell.Env = append(os.Environ(), "GOBIN="+s.path("bin"), "XDG_CONFIG_HOME="+s.path("config"), "PATH="+s.path("bin")+":"+os.Getenv("PATH"), "ODYSYNC_ODY_URL="+s.url, "ODYSYNC_TODEN_URL="+s.url)
-	output, err := shell.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output := s.typeIn("README.md", `git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents --target-directory "$0"; cd "$0"; unset ODY_API_KEY`)
 	s.wantTruth(fetched...)
-	if shown := regexp.MustCompile(`(?s)\n    STREAM.*?\n\n`).FindString(read(t, "README.md")); !strings.Contains(string(output), strings.ReplaceAll(shown, "\n    ", "\n")[1:]) {
+	if shown := regexp.MustCompile(`(?s)\n    STREAM.*?\n\n`).FindString(read(t, "README.md")); !strings.Contains(output, strings.ReplaceAll(shown, "\n    ", "\n")[1:]) {
 		t.Errorf("the demo does not print the README's table:\n%s", output)
+	}
+}
+
+func TestEveryCommandInTheMigrationGuideRuns(t *testing.T) {
+	t.Parallel()
+	testtool.Path(t, "jq")
+	s := newSite(t, sandbox.Options{Shape: sandbox.Nested, Contacts: 30, Conversations: 20, Calls: 20, Media: sandbox.MediaOptions{Links: sandbox.SignedLinks}})
+	fileHost := httptest.NewServer(s)
+	defer fileHost.Close()
+	s.SetFileOrigin(fileHost.URL)
+	s.AddConversation(sandbox.Conversation{Numbers: []string{"+14155550111"}, Messages: []sandbox.Message{
+		{Time: time.Date(2025, time.June, 2, 12, 0, 0, 0, time.UTC), From: "+14155550111", Text: "for the lawyer"},
+	}})
+	s.typeIn("docs/migration.md", `cd "$0"; PATH=`+filepath.Dir(binary)+`:$PATH`)
+	for _, promised := range []string{"archive/index.html", "contacts/latest/contacts.vcf", "workbook/latest/ody.xlsx", "sheets/latest/thread_messages.csv", "ody-backup.db.media"} {
+		if _, err := os.Stat(s.path(promised)); err != nil {
+			t.Error(err)
+		}
+	}
+	if !strings.Contains(read(t, s.path("case-42/records/threads.jsonl")), "for the lawyer") {
+		t.Error("the extract from the restored backup lacks the message")
 	}
 }
 
