@@ -95,7 +95,7 @@ func (p platform) command(t *testing.T, dir string, args ...string) *exec.Cmd {
 
 func (p platform) testDemo(t *testing.T) {
 	dir := workDir(t)
-	to := []string{"--demo", "--to", "jsonl:lines", "--to", "csv:sheets", "--to", "sqlite:ody.sqlite", "--keep", "1"}
+	to := []string{"--demo", "--to", "jsonl:lines", "--to", "csv:sheets", "--to", "sqlite:ody.sqlite", "--to", "html:archive", "--keep", "1"}
 	output(t, p.command(t, dir, append([]string{"export"}, to...)...))
 	output(t, p.command(t, dir, append([]string{"publish"}, to...)...)) // replaces files, and removes a run
 
@@ -117,6 +117,16 @@ func (p platform) testDemo(t *testing.T) {
 	}
 	if runs, _ := filepath.Glob(dir + "/lines/2*"); len(runs) != 1 {
 		t.Errorf("--keep 1 left %q", runs)
+	}
+	if page := readFile(t, dir, "archive/index.html"); strings.Contains(page, `\`) || strings.Contains(page, "%5c") {
+		t.Error("the archive's first page has a backslash, which no link may have")
+	}
+
+	output(t, p.command(t, dir, "backup", "--demo", "backup.db"))
+	saved, _ := filepath.Glob(dir + "/lines/media/*")
+	backedUp, _ := filepath.Glob(dir + "/backup.db.media/*")
+	if len(saved) == 0 || len(backedUp) != len(saved) {
+		t.Errorf("%d media files were published, and %d backed up", len(saved), len(backedUp))
 	}
 }
 
