@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"odysync/api/sandbox"
+	"odysync/checkpoint"
+	"odysync/record"
 )
 
 // claim is something that a reason may say, and whether it is so.
@@ -38,6 +40,17 @@ func (n *nights) claimsAbout(stream string, finished bool) []claim {
 		// New calls that just fill a reply leave nothing out, but nothing can show that.
 		gap := n.mostUnseenCalls >= n.scenario.CallsPerReply
 		return append(claims, claim{"lists only the newest", gap}, claim{"out of reach", gap})
+	case record.Media:
+		partial := func(stream string) bool { return n.manifest("export").Streams[stream].Coverage != checkpoint.Complete }
+		return append(claims,
+			claim{"not fetched yet", !finished},
+			claim{"not been downloaded yet", !finished},
+			claim{"have changed since", !finished},
+			claim{"not saved", n.files.hasProblems},
+			claim{"since contacts are partial", partial(contacts)},
+			claim{"since conversations are partial", partial(conversations)},
+			claim{"since threads are partial", partial(threads)},
+		)
 	default:
 		capped := n.scenario.capsForGood() && n.history.ever(n.exceedsTheCap)
 		return append(claims,

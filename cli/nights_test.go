@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"odysync/record"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -45,6 +47,7 @@ type nights struct {
 
 	held       map[string]map[string]string // what the last publish had, by stream and id
 	replayed   map[string]map[string]string // the change feeds, applied night after night
+	files      files
 	lastFeed   string
 	lastGood   time.Time // when the last good night ended
 	goodNights int
@@ -60,6 +63,7 @@ func TestThirtyNights(t *testing.T) {
 				n := &nights{
 					world: w, scenario: scenario, servers: servers, random: rand.New(rand.NewPCG(seed, 30)),
 					forms: map[string]string{}, held: map[string]map[string]string{}, replayed: map[string]map[string]string{},
+					files: files{broken: map[string]int{}, missed: map[string]int{}, verified: map[string]bool{}},
 				}
 				w.Intercept(n.meddle)
 				for number := range 30 {
@@ -94,6 +98,7 @@ func (n *nights) day(number int) {
 		n.AddField(oneOf(n.random, contacts, conversations), fmt.Sprint("extra", number%2), oneOf(n.random, `7`, `"seven"`, `{"n":7}`))
 	}
 	n.observe()
+	n.breakFiles()
 	time.Sleep(time.Minute)
 }
 
@@ -124,6 +129,8 @@ func (n *nights) beforeRequest(atOdy bool) bool {
 		n.Spend(n.random.IntN(30))
 	case roll < 8:
 		n.ExpireCursors()
+	case roll < 9:
+		n.ExpireLinks()
 	}
 	if n.stopIn--; n.stopIn == 0 {
 		n.signal()
@@ -143,6 +150,11 @@ func (n *nights) beforeRequest(atOdy bool) bool {
 
 func (n *nights) budgetIsSpent() bool { return n.scenario.budget > 0 && n.spent >= n.scenario.budget }
 
+// hadRoomToSpare is whether a run could also do the work that its completion does not wait for.
+func (n *nights) hadRoomToSpare(finished bool) bool {
+	return finished && !n.hurried && !n.budgetIsSpent()
+}
+
 // night runs the export as a scheduler would: again after a stop, though not always.
 func (n *nights) night() {
 	down := oneOf(n.random, slices.Concat(localFolders, make([]string, 17))...)
@@ -153,6 +165,7 @@ func (n *nights) night() {
 		givesUp := n.scenario.budget == 0 && n.chance(20)
 		exit, commitsFailed := n.export()
 		n.replayFeeds()
+		n.checkDownloads()
 		finished := exit == 0 || exit == 4 || exit == 1 && down != "" && n.onlyBlames(down)
 		excused := down != "" || commitsFailed && n.said("FOREIGN KEY") || n.said("also after restarting the list")
 		if !finished && exit != 75 && (exit != 1 || !excused) || attempt > 20 {
@@ -194,7 +207,7 @@ func (n *nights) failCommits() {
 	write := oneOf(n.random, "INSERT ON blocks WHEN new.stream", "INSERT ON streams WHEN new.name")
 	n.onState(fmt.Sprintf(`
 		CREATE TABLE doomed (id INTEGER PRIMARY KEY, parent REFERENCES doomed DEFERRABLE INITIALLY DEFERRED);
-		CREATE TRIGGER doom BEFORE %s = '%s' BEGIN INSERT INTO doomed (parent) VALUES (-1); END`, write, oneOf(n.random, mirrored...)))
+		CREATE TRIGGER doom BEFORE %s = '%s' BEGIN INSERT INTO doomed (parent) VALUES (-1); END`, write, oneOf(n.random, append(lists, threads, record.Media)...)))
 }
 
 func (n *nights) mendCommits() {

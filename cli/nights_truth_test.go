@@ -10,6 +10,7 @@ import (
 
 	"odysync/api/sandbox"
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink"
 )
 
@@ -48,6 +49,7 @@ func (n *nights) checkAgainstTruth(finished bool) {
 			n.checkComplete(stream, exported, n.periodOf(manifest, stream), finished)
 		}
 	}
+	n.checkMedia(manifest.Streams[record.Media], finished)
 }
 
 func (n *nights) fail(format string, args ...any) {
@@ -190,7 +192,7 @@ func (n *nights) checkThreadIsWhole(id, line string, p period, finished bool) {
 			n.fail("threads is complete, but %s lacks message %d of %d, of %s", id, i+1, len(want), m.Time)
 		}
 		// No list shows a delivery. A recent one is found by a run with time and budget to spare, any other by the slow rotation.
-		owed := finished && !n.hurried && !n.budgetIsSpent() && time.Since(m.Time) < 3*24*time.Hour
+		owed := n.hadRoomToSpare(finished) && time.Since(m.Time) < 3*24*time.Hour
 		if owed && m.Status == "delivered" && exported.Status != m.Status {
 			n.fail("threads is complete, but message %s of %s, sent at %s, is still %q", m.ID, id, m.Time, exported.Status)
 		}

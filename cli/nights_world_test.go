@@ -37,7 +37,7 @@ func drawScenario(seed uint64) scenario {
 			sandbox.RateLimit{Requests: 3, Window: time.Second, Kind: sandbox.TokenBucket, Burst: 10},
 			sandbox.RateLimit{InFlight: 3}),
 		Media: sandbox.MediaOptions{
-			Links:    oneOf(random, sandbox.NoLinks, sandbox.SignedLinks, sandbox.SignedLinks, sandbox.RedirectLinks),
+			Links:    []sandbox.LinkStyle{sandbox.SignedLinks, sandbox.RedirectLinks, sandbox.SignedLinks, sandbox.NoLinks}[seed%4],
 			Lifetime: oneOf(random, time.Minute, time.Hour), Late: oneOf(random, false, true), Decoys: true, FileBytes: 3000,
 		},
 	}}
