@@ -111,6 +111,10 @@ func TestAWorkbookHasRealDatesWorkingLinksAndNoFormula(t *testing.T) {
 	inWorld(t, smallBusiness(sandbox.Flat), func(w *world) {
 		w.AddMessage(w.Conversations()[0].ID, sandbox.Message{From: sandbox.BusinessNumber, Text: "=1+1"})
 		w.run(0, "export", "--to", "xlsx:office")
+		w.run(0, "publish", "--to", "xlsx:office")
+		if index := w.lines("office/" + w.manifest("office").Streams["media"].File); len(index) < len(w.Files()) {
+			t.Errorf("the index has %d of %d files", len(index), len(w.Files()))
+		}
 		file, err := excelize.OpenFile("office/latest/ody.xlsx")
 		w.check(err)
 		defer file.Close()
@@ -218,6 +222,9 @@ func TestAnotherParserReadsTheVCards(t *testing.T) {
 func TestManyVCardsAlsoComeInParts(t *testing.T) {
 	inWorld(t, sandbox.Options{Contacts: 3001}, func(w *world) {
 		w.run(0, "export", "--to", "vcard:phone", "--drop", "contacts.email")
+		if calls := w.manifest("phone").Streams[calls]; calls.Coverage != "skipped" {
+			t.Errorf("the manifest calls the calls %s", calls.Coverage)
+		}
 		whole, first, second := w.cards("phone/latest/contacts.vcf"), w.cards("phone/latest/contacts-001.vcf"), w.cards("phone/latest/contacts-002.vcf")
 		if len(first) != 3000 || len(whole) != 3001 || !cmp.Equal(whole, append(first, second...)) {
 			t.Fatalf("%d cards, in parts of %d and %d", len(whole), len(first), len(second))

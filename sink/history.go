@@ -65,3 +65,13 @@ func View(ctx context.Context, state *checkpoint.State, o Options, use func(*Pub
 	}
 	return use(p)
 }
+
+// Narrow leaves out every stream but one, and says why in the manifest.
+func (p *Publication) Narrow(only, reason string) {
+	for name := range p.Manifest.Streams {
+		if name != only {
+			p.Manifest.Streams[name] = &Entry{Coverage: checkpoint.Skipped, Reason: reason, Counts: &checkpoint.Counts{}}
+		}
+	}
+	p.Streams = slices.DeleteFunc(slices.Clone(p.Streams), func(name string) bool { return name != only })
+}

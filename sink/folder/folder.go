@@ -14,12 +14,14 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"odysync/record"
 	"odysync/sink"
 )
 
@@ -61,8 +63,10 @@ type Format struct {
 	Extension string
 	// PrefixPerTable gives each file a prefix of its own in a bucket, for engines that read a prefix as one table.
 	PrefixPerTable bool
-	// NoMedia is for a format that has no use for pictures and recordings.
-	NoMedia bool
+	// Only names the one stream that the format can hold, if it cannot hold all.
+	Only string
+	// IndexAsJSONL is for a format that has no table in which to put the index of files.
+	IndexAsJSONL bool
 	// ShowsDeleted is for one that obeys --include-deleted, and so needs the files of deleted records.
 	ShowsDeleted bool
 	// Files lists the files of a run, and writes none. It is also called as a check.
@@ -123,6 +127,9 @@ func (s *Sink) readManifest(ctx context.Context, name string) (*sink.Manifest, [
 
 // Check implements sink.Sink.
 func (s *Sink) Check(ctx context.Context, p *sink.Publication) error {
+	if s.Format.Only != "" {
+		p.Narrow(s.Format.Only, "a "+s.Kind+" destination holds only "+s.Format.Only)
+	}
 	_, err := s.Format.Files(p)
 	if err == nil && p.Last != nil && !p.Options.TakeOver {
 		err = checkFormat(p.Last, s.Format.Extension)
@@ -132,8 +139,8 @@ func (s *Sink) Check(ctx context.Context, p *sink.Publication) error {
 
 // checkFormat keeps two jobs from sharing a folder, where each would prune the other's runs and split its change feeds.
 func checkFormat(last *sink.Manifest, extension string) error {
-	for _, entry := range last.Streams {
-		if entry.File != "" && !strings.Contains(path.Base(entry.File), extension) {
+	for name, entry := range last.Streams {
+		if entry.File != "" && name != record.Media && !strings.Contains(path.Base(entry.File), extension) {
 			return sink.Refuse("it holds another format than %s: choose another folder, or pass --take-over to change the format there", extension)
 		}
 	}
@@ -203,6 +210,9 @@ func (s *Sink) writeRun(ctx context.Context, p *sink.Publication) (manifest, fir
 		for i, file := range files {
 			files[i].Name = strings.TrimSuffix(file.Name, s.Format.Extension) + "/" + file.Name
 		}
+	}
+	if s.Format.IndexAsJSONL && slices.Contains(p.Streams, record.Media) {
+		files = append(files, JSONLines(p, record.Media))
 	}
 	if s.Changes {
 		for _, stream := range p.Streams {

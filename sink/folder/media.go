@@ -24,7 +24,7 @@ const mediaPrefix = record.MediaFolder + "/"
 // putMedia copies the files that the destination lacks, and returns the run's list of them, if it has any.
 // They are shared by the runs and never change, so a run that fails leaves them for the next.
 func (s *Sink) putMedia(ctx context.Context, p *sink.Publication) ([]File, error) {
-	if s.Format.NoMedia || !slices.Contains(p.Streams, record.Media) {
+	if !slices.Contains(p.Streams, record.Media) {
 		return nil, nil
 	}
 	there, err := s.listMedia(ctx)

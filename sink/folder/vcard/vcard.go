@@ -23,7 +23,7 @@ import (
 const partSize = 3000
 
 // Format is contacts.vcf as a destination.
-var Format = folder.Format{Extension: ".vcf", NoMedia: true, Files: files}
+var Format = folder.Format{Extension: ".vcf", Only: record.Contacts, Files: files}
 
 func files(p *sink.Publication) ([]folder.File, error) {
 	if !slices.Contains(p.Streams, record.Contacts) {

@@ -23,7 +23,7 @@ import (
 const FileName = "ody.xlsx"
 
 // Format is the workbook as a destination.
-var Format = folder.Format{Extension: ".xlsx", ShowsDeleted: true, Files: files}
+var Format = folder.Format{Extension: ".xlsx", ShowsDeleted: true, IndexAsJSONL: true, Files: files}
 
 func files(p *sink.Publication) ([]folder.File, error) {
 	write := func(ctx context.Context, w io.Writer) error {
@@ -35,7 +35,7 @@ func files(p *sink.Publication) ([]folder.File, error) {
 	}
 	done := func(stored folder.Stored) {
 		for _, stream := range p.Streams {
-			if declared, _ := record.StreamNamed(stream); declared.Route.Path != "" || stream == record.Threads {
+			if stream != record.Media {
 				folder.Describes(p.Manifest.Streams[stream])(stored)
 			}
 		}
