@@ -467,3 +467,24 @@ func TestAnOldProblemDoesNotUseUpARun(t *testing.T) {
 		w.wantCoverage(record.Media, "partial: cut short")
 	})
 }
+
+func TestDownloadsKeepEveryConnectionBusy(t *testing.T) {
+	const files, concurrency, latency = 400, 8, 50 * time.Millisecond
+	options := sandbox.Options{
+		Seed: 1, Shape: sandbox.Flat, Contacts: files, Latency: latency,
+		Media: sandbox.MediaOptions{Links: sandbox.SignedLinks, Everywhere: true, FileBytes: 100},
+	}
+	inWorld(t, options, func(w *world) {
+		var last atomic.Int64
+		began := time.Now()
+		w.onDownload(func(int64, http.ResponseWriter, *http.Request) bool {
+			last.Store(int64(time.Since(began)))
+			return false
+		})
+		w.run(0, "fetch", "--streams", "contacts,media", "--concurrency", fmt.Sprint(concurrency))
+		const floor = files * latency / concurrency
+		if took := time.Duration(last.Load()) + latency; took < floor || took > floor+3*latency {
+			t.Errorf("the downloads ended after %s, and the floor is %s", took, floor)
+		}
+	})
+}

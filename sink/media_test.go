@@ -13,7 +13,8 @@ import (
 
 // attach saves a file, and enters it in the index as a contact's photo.
 func (w *world) attach(contact, content string) record.File {
-	saved := must(must(w.state.Files().NewWriter(func() uint64 { return 0 })).Save(strings.NewReader(content), ".png"))
+	writer := must(w.state.Files().NewWriter(func() uint64 { return 0 }))
+	saved := must(must(writer.Receive(strings.NewReader(content), ".png")).Keep())
 	file := record.File{
 		ID: "of-" + contact, Stream: "contacts", Record: contact, Field: "photo.url", URL: "https://files.example/" + contact,
 		Type: "image/png", Bytes: saved.Bytes, SHA256: files.SHA256Of(saved.Name), Path: "media/" + saved.Name,

@@ -25,6 +25,14 @@ func newWriter(t *testing.T, folder files.Folder, reserve uint64) *files.Writer 
 	return w
 }
 
+func save(w *files.Writer, content io.Reader, extension string) (files.Saved, error) {
+	received, err := w.Receive(content, extension)
+	if err != nil {
+		return files.Saved{}, err
+	}
+	return received.Keep()
+}
+
 func newFolder(t *testing.T) files.Folder {
 	return files.Beside(filepath.Join(t.TempDir(), "state.db"))
 }
@@ -44,7 +52,7 @@ func wantListing(t *testing.T, folder files.Folder, want ...string) {
 func TestAFileIsKeptOnce(t *testing.T) {
 	folder := newFolder(t)
 	for _, extension := range []string{".txt", ".bin"} {
-		saved, err := newWriter(t, folder, 0).Save(strings.NewReader("abc"), extension)
+		saved, err := save(newWriter(t, folder, 0), strings.NewReader("abc"), extension)
 		if want := (files.Saved{Name: abc + ".txt", Bytes: 3}); saved != want || err != nil {
 			t.Errorf("got %+v, %v", saved, err)
 		}
@@ -65,7 +73,7 @@ func TestAFileThatIsNotWholeGetsNoName(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			folder := newFolder(t)
-			if _, err := newWriter(t, folder, c.reserve).Save(c.content, ".txt"); !errors.Is(err, c.want) {
+			if _, err := save(newWriter(t, folder, c.reserve), c.content, ".txt"); !errors.Is(err, c.want) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
 			wantListing(t, folder)
@@ -75,7 +83,7 @@ func TestAFileThatIsNotWholeGetsNoName(t *testing.T) {
 
 func TestADamagedFileIsSetAside(t *testing.T) {
 	folder := newFolder(t)
-	saved, err := newWriter(t, folder, 0).Save(strings.NewReader("abc"), ".txt")
+	saved, err := save(newWriter(t, folder, 0), strings.NewReader("abc"), ".txt")
 	if err = errors.Join(err, folder.Copy(io.Discard, saved.Name), os.WriteFile(folder.Path(saved.Name), []byte("abd"), 0o600)); err != nil {
 		t.Fatal(err)
 	}

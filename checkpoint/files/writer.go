@@ -72,43 +72,53 @@ func (w *Writer) CheckRoom(bytes int64) error {
 	return nil
 }
 
-// Save stores all that content gives. Its name is on disk after Sync.
-func (w *Writer) Save(content io.Reader, extension string) (Saved, error) {
-	saved, err := w.save(content, extension)
-	if osfile.IsFull(err) {
-		err = ErrDiskLow
-	}
-	return saved, err
+// Received is a whole file that has no name yet.
+type Received struct {
+	writer *Writer
+	temp   *os.File
+	file   Saved
 }
 
-func (w *Writer) save(content io.Reader, extension string) (Saved, error) {
+// Receive writes all that content gives. Keep must follow: it waits for the disk, so a download can end first.
+func (w *Writer) Receive(content io.Reader, extension string) (*Received, error) {
 	if err := os.MkdirAll(string(w.folder), 0o700); err != nil {
-		return Saved{}, err
+		return nil, orDiskLow(err)
 	}
 	temp, err := os.CreateTemp(string(w.folder), partialPattern)
 	if err != nil {
-		return Saved{}, err
+		return nil, orDiskLow(err)
 	}
-	defer os.Remove(temp.Name())
 	digest := sha256.New()
 	size, err := io.Copy(&roomWatcher{writer: w, to: io.MultiWriter(temp, digest)}, content)
-	if err == nil {
-		err = temp.Sync()
+	if err != nil {
+		return nil, cmp.Or(orDiskLow(err), temp.Close(), os.Remove(temp.Name()))
 	}
-	if err = cmp.Or(err, temp.Close()); err != nil {
-		return Saved{}, err
-	}
+	return &Received{w, temp, Saved{Name: hex.EncodeToString(digest.Sum(nil)) + extension, Bytes: size}}, nil
+}
 
-	sum := hex.EncodeToString(digest.Sum(nil))
+// Keep puts the file on disk and names it, unless the folder has its bytes already. The name is on disk after Sync.
+func (r *Received) Keep() (Saved, error) {
+	defer os.Remove(r.temp.Name())
+	if err := cmp.Or(r.temp.Sync(), r.temp.Close()); err != nil {
+		return Saved{}, orDiskLow(err)
+	}
+	w, sum := r.writer, SHA256Of(r.file.Name)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.names[sum] == "" {
-		if err := osfile.Rename(temp.Name(), w.folder.Path(sum+extension)); err != nil {
-			return Saved{}, err
+		if err := osfile.Rename(r.temp.Name(), w.folder.Path(r.file.Name)); err != nil {
+			return Saved{}, orDiskLow(err)
 		}
-		w.names[sum] = sum + extension
+		w.names[sum] = r.file.Name
 	}
-	return Saved{Name: w.names[sum], Bytes: size}, nil
+	return Saved{Name: w.names[sum], Bytes: r.file.Bytes}, nil
+}
+
+func orDiskLow(err error) error {
+	if osfile.IsFull(err) {
+		return ErrDiskLow
+	}
+	return err
 }
 
 // Sync puts the names of the files saved so far on disk.

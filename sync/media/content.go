@@ -3,7 +3,6 @@ package media
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"mime"
 	"net/url"
@@ -50,14 +49,14 @@ type content struct {
 
 // inspect tells what a download is by its first bytes. The server's word counts only where they tell nothing.
 func inspect(download api.Download, link string) (content, error) {
-	head := make([]byte, headSize)
-	n, err := io.ReadFull(download.Body, head)
-	if errors.Is(err, io.EOF) {
-		return content{}, &api.LinkError{Problem: "its host sent an empty file"}
-	} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) { // the downloader tells a short file from a broken one
+	head, err := io.ReadAll(io.LimitReader(download.Body, headSize))
+	if err != nil {
 		return content{}, err
 	}
-	kind := mimetype.Detect(head[:n])
+	if len(head) == 0 {
+		return content{}, &api.LinkError{Problem: "its host sent an empty file"}
+	}
+	kind := mimetype.Detect(head)
 	if slices.ContainsFunc(vagueTypes, kind.Is) {
 		if declared := mimetype.Lookup(withoutParameters(download.ContentType)); declared != nil && declared.Parent() != nil {
 			kind = declared
@@ -71,7 +70,7 @@ func inspect(download api.Download, link string) (content, error) {
 	if isInert(mediaType) && kind.Extension() != "" {
 		extension = kind.Extension()
 	}
-	return content{io.MultiReader(bytes.NewReader(head[:n]), download.Body), mediaType, extension}, nil
+	return content{io.MultiReader(bytes.NewReader(head), download.Body), mediaType, extension}, nil
 }
 
 func isInert(mediaType string) bool {

@@ -41,7 +41,7 @@ func (s *stage) newQueue(ctx context.Context) *queue {
 
 func (q *queue) beginRound() {
 	q.round, q.ctx = errgroup.WithContext(q.parent)
-	q.round.SetLimit(q.Concurrency)
+	q.round.SetLimit(2 * q.Concurrency) // each host's throttle bounds the requests, and the others wait for the disk
 }
 
 // endRound waits for the downloads under way, and takes the tasks whose links were refused.
@@ -178,25 +178,33 @@ func (q *queue) save(ctx context.Context, t task) (saved savedFile, err error) {
 	if same, ok := q.savedLinks.Load(key); ok {
 		return same.(savedFile), nil
 	}
-	if err := q.folder.CheckRoom(0); err != nil {
-		return saved, err
-	}
-	err = q.Downloader.Get(ctx, t.URL, func(download api.Download) error {
-		if err := q.folder.CheckRoom(download.Length); err != nil {
-			return err
-		}
-		content, err := inspect(download, t.URL)
-		if err != nil {
-			return err
-		}
-		file, err := q.folder.Save(q.meter.count(content), content.extension)
-		saved = savedFile{file.Name, content.mediaType, file.Bytes}
-		return err
-	})
-	if err == nil {
+	if saved, err = q.fetch(ctx, t.URL); err == nil {
 		q.savedLinks.Store(key, saved)
 	}
 	return saved, err
+}
+
+func (q *queue) fetch(ctx context.Context, link string) (savedFile, error) {
+	if err := q.folder.CheckRoom(0); err != nil {
+		return savedFile{}, err
+	}
+	var found content
+	var received *files.Received
+	err := q.Downloader.Get(ctx, link, func(download api.Download) (err error) {
+		if err := q.folder.CheckRoom(download.Length); err != nil {
+			return err
+		}
+		if found, err = inspect(download, link); err != nil {
+			return err
+		}
+		received, err = q.folder.Receive(q.meter.count(found), found.extension)
+		return err
+	})
+	if err != nil {
+		return savedFile{}, err
+	}
+	file, err := received.Keep()
+	return savedFile{file.Name, found.mediaType, file.Bytes}, err
 }
 
 // giveUp enters each task's problem in the index. What is known of a file that was once saved stays there.
