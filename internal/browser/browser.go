@@ -3,10 +3,10 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
 )
 
 // Start opens a tab in a new browser, which looks for nothing on the network. It ends with stop or with ctx.

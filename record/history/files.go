@@ -45,12 +45,14 @@ func (h *History) MostFiles(streams ...string) (most int) {
 	return most
 }
 
-// Kind is what a person would call the file: Voicemail, Recording, Picture, Audio, Video or File.
+// Kind is what a person would call the file: Voicemail, Recording, Transcript, Picture, Audio, Video or File.
 func (f File) Kind() string {
 	field := strings.ToLower(f.Field)
 	switch family, _, _ := strings.Cut(f.Type, "/"); {
 	case family == "image":
 		return "Picture"
+	case strings.Contains(field, "transcript"):
+		return "Transcript"
 	case strings.Contains(field, "voicemail"):
 		return "Voicemail"
 	case strings.Contains(field, "recording"):

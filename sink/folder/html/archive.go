@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"io"
 	"io/fs"
 	"time"
 
@@ -33,6 +34,8 @@ type Archive struct {
 	Zone    *time.Location // nil means the machine's
 	// Media leads from the archive's folder to the one that files' paths count from. It is empty or ends in a slash.
 	Media string
+	// CopyFile, if set, gives a file by the last part of its path, so that a transcript in one can be shown and searched.
+	CopyFile func(w io.Writer, name string) error
 }
 
 // Write puts every file of the archive.

@@ -113,7 +113,7 @@ func (s *site) messageEntry(m history.Message) entry {
 }
 
 func (s *site) callEntry(call *history.Call, root string) entry {
-	d := &details{Call: headingOf(call), Files: s.attachments(call.Files, root), Summary: call.Summary, Transcript: call.Transcript}
+	d := &details{Call: headingOf(call), Files: s.attachments(call.Files, root), Summary: call.Summary, Transcript: s.transcriptOf(call)}
 	if call.Deleted {
 		d.Marks = append(d.Marks, deletedMark)
 	}
@@ -124,6 +124,21 @@ func (s *site) callEntry(call *history.Call, root string) entry {
 		Class: "call " + side(call.Direction), Footer: joined(s.clock.timeOfDay(call.Time), length(call.Duration)),
 		Details: d, time: call.Time, call: call,
 	}
+}
+
+// longestTranscript, in bytes, is some hours of talk.
+const longestTranscript = 256 << 10
+
+// transcriptOf falls back on a text file. One that is too long or cannot be read still has its link.
+func (s *site) transcriptOf(call *history.Call) string {
+	at := slices.IndexFunc(call.Files, func(f history.File) bool {
+		return f.Kind() == "Transcript" && f.Path != "" && strings.HasPrefix(f.Type, "text/plain") && f.Bytes <= longestTranscript
+	})
+	var text strings.Builder
+	if call.Transcript != "" || at < 0 || s.CopyFile == nil || s.CopyFile(&text, path.Base(call.Files[at].Path)) != nil {
+		return call.Transcript
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text.String(), "\uFFFD"))
 }
 
 func headingOf(call *history.Call) *callHeading {

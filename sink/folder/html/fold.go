@@ -30,7 +30,7 @@ var spellings = func() map[string]string {
 	return table
 }()
 
-// fold is a text as a search compares it. It must agree with fold in assets/archive.js.
+// fold is a text as a search compares it. It must agree with foldWith in assets/find.js.
 func fold(text string) string {
 	var folded strings.Builder
 	folded.Grow(len(text))

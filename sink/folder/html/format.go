@@ -24,7 +24,7 @@ func writeRun(ctx context.Context, p *sink.Publication, put folder.Put) (folder.
 	if err != nil {
 		return folder.Site{}, err
 	}
-	first, err := Archive{History: h, Facts: p.About(h), Zone: p.TimeZone(), Media: "../"}.write(ctx, put)
+	first, err := Archive{History: h, Facts: p.About(h), Zone: p.TimeZone(), Media: "../", CopyFile: p.CopyFile}.write(ctx, put)
 	if err != nil {
 		return folder.Site{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"odysync/sink"
@@ -90,7 +91,7 @@ func (s *site) overview(newest *conversationList) page {
 		body.Numbers = append(body.Numbers, newPhone(own))
 	}
 	if len(s.totals.byMonth) > 0 {
-		body.Span = s.clock.format(s.totals.first, "2 January 2006") + " to " + s.clock.format(s.totals.last, "2 January 2006")
+		body.Span = strings.Join(slices.Compact([]string{s.totals.first.Format("2 January 2006"), s.totals.last.Format("2 January 2006")}), " to ")
 		body.Charts = append(body.Charts, s.totals.monthChart())
 	}
 	if s.totals.callsByHour != [24]int{} {
@@ -105,14 +106,11 @@ func (t *totals) missingFiles() []sink.Fact {
 	if len(causes) == 0 {
 		return nil
 	}
-	total, lead := 0, "The cause in each case"
+	var total int
 	for _, n := range t.missing {
 		total += n
 	}
-	if len(causes) > 1 {
-		lead = "The commonest cause"
-	}
-	text := fmt.Sprintf("%s could not be included. Each is marked in its place. %s: %s.", count(total, "attached file"), lead, causes[0])
+	text := fmt.Sprintf("%s could not be included, and each is marked in its place. The commonest cause: %s.", count(total, "attached file"), causes[0])
 	return []sink.Fact{{Name: "Files", Text: text, Gap: true}}
 }
 

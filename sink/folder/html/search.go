@@ -117,7 +117,7 @@ func (x *searchIndex) finish() {
 }
 
 // filterOf sets a bit for each run of up to longestGram bytes within a word, by its FNV-1a hash.
-// It must agree with hashesOf in assets/archive.js.
+// It must agree with hashesOf in assets/find.js.
 func filterOf(folded string) []byte {
 	filter := make([]byte, maxFilterBytes)
 	for word := range strings.FieldsSeq(folded) {
