@@ -80,6 +80,7 @@ func TestAnArchiveIsRedactedAndOmitsTheDeleted(t *testing.T) {
 			equal(w, "a file has "+hidden, w.anyFileHas(hidden), false)
 		}
 		equal(w, "the first page tells of the rules", bytes.Contains(w.files()["index.html"], []byte("contacts.email")), true)
+		equal(w, "it tells how to name the text", bytes.Contains(w.files()["index.html"], []byte("--field text=thread_messages.FIELD")), true)
 		w.IncludeDeleted = true
 		w.publish()
 		equal(w, "a file has Gwen", w.anyFileHas("Gwen"), true)

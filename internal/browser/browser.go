@@ -12,7 +12,8 @@ import (
 // Start opens a tab in a new browser, which looks for nothing on the network. It ends with stop or with ctx.
 func Start(ctx context.Context, program string) (tab context.Context, stop func(), err error) {
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.ExecPath(program), chromedp.WindowSize(1280, 800),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 	})
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	tab, closeTab := chromedp.NewContext(ctx)

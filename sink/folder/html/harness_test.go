@@ -60,7 +60,7 @@ type tab struct {
 }
 
 // hangsAfter ends a test that waits for something which never comes.
-const hangsAfter = 3 * time.Minute
+const hangsAfter = 2 * time.Minute
 
 func startTab(t *testing.T, dir string) *tab {
 	ctx, cancel := context.WithTimeout(context.Background(), hangsAfter)
@@ -132,7 +132,22 @@ func (b *tab) follow(step chromedp.Action[chromedp.Void]) {
 
 func (b *tab) click(selector string) {
 	b.Helper()
-	b.follow(chromedp.Click(chromedp.CSS(selector), chromedp.NodeVisible))
+	b.follow(b.pointAt(selector))
+}
+
+// pointAt is a click of the mouse on the first match, which fails if something covers it.
+func (b *tab) pointAt(selector string) chromedp.Action[chromedp.Void] {
+	b.Helper()
+	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](fmt.Sprintf(`(target => {
+		target.scrollIntoView({block: "center"});
+		const box = target.getBoundingClientRect(), at = [box.x + box.width / 2, box.y + box.height / 2];
+		if (!target.contains(document.elementFromPoint(...at))) throw new Error("it is hidden or covered");
+		return at;
+	})(document.querySelector(%q))`, selector)))
+	if err != nil {
+		b.Fatalf("%s: %v", selector, err)
+	}
+	return chromedp.MouseClickXY(at[0], at[1])
 }
 
 // await waits until an expression is true.

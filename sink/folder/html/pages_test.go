@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/go-json-experiment/json"
@@ -109,9 +110,6 @@ func TestWhatIsNotUnderstoodIsShownAsItIs(t *testing.T) {
 		"calls":    {`{"id":"k","k2":"a short call"}`},
 		"threads":  {thread("a", `{"id":"m","k3":"see you at six"}`), `{"id":"b","thread":{"k4":"see you at seven"}}`},
 	}.open(t)
-	if gaps := b.texts(".gaps"); len(gaps) != 1 || !strings.Contains(gaps[0], "--field text=thread_messages.FIELD") {
-		t.Errorf("the first page does not name the remedy: %q", gaps)
-	}
 	for _, c := range []struct{ query, fields, remedy string }{
 		{"six", "idmk3see you at six", "--field text="},
 		{"seven", "k4see you at seven", "--field text="},
@@ -179,7 +177,9 @@ func TestOnAPhoneInTheDarkInArabic(t *testing.T) {
 
 func TestByKeyboardAlone(t *testing.T) {
 	b := withZoe("first pear", "second pear").open(t)
-	b.do(chromedp.KeyEvent("/pear"))
+	// KeyEvent would type the slash even though the page has taken it.
+	must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))
+	b.do(chromedp.KeyEvent("pear"))
 	b.await(`document.getElementById("status").textContent === "2 results"`)
 	b.follow(chromedp.KeyEvent(kb.ArrowDown + kb.ArrowDown + kb.Enter))
 	b.shows(":target p", "first pear")

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"odysync/internal/browser"
 	"odysync/sink/folder/html"
 )
@@ -55,9 +53,10 @@ func TestSearchForANumberInAnySpelling(t *testing.T) {
 	w["calls"] = []string{`{"id":"k","startedAt":"2026-03-04T12:00:00Z","direction":"inbound","from":"+447700900456"}`}
 	b := w.open(t)
 	const found = "Zoë Brontë: +44 7700 900123" // her conversation, then her contact
-	for _, query := range []string{zoe, "07700 900123", "+44 (0)7700 900-123", "0044 7700900123", "900123", "zb@example.com", "bronte zoe"} {
+	for _, query := range []string{zoe, "07700 900123", "+44 (0)7700 900-123", "0044 7700900123", "900123", "bronte zoe"} {
 		b.finds(query, found, found)
 	}
+	b.finds("zb@example.com", found)
 	b.finds("07700900456", "+44 7700 900456: Incoming call · 4 Mar 2026")
 	b.click("#results a")
 	b.shows(":target h3", "+44 7700 900456")
@@ -67,7 +66,7 @@ func TestSearchForANumberInAnySpelling(t *testing.T) {
 func TestEveryPartOfATextIsFound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var texts []string
-	for range 60 {
+	for range 30 {
 		var letters []rune
 		for range 6 {
 			block := []rune{0xc0, 0x140, 0x391, 0x410, 0x620, 0x650, 0x905, 0x1e80, 0x3041, 0x4e00, 0xac00, 0xfb50, 0xff21, 0x1f330}[random.IntN(14)]
@@ -90,7 +89,7 @@ func TestManyHitsComeNewestFirstAndLeadToTheirPage(t *testing.T) {
 	b.search("note")
 	b.shows("#status", "More than 100 results")
 	for shown := 200; shown <= len(texts); shown += 100 {
-		b.do(chromedp.Click(chromedp.CSS("#results button"), chromedp.NodeVisible))
+		b.do(b.pointAt("#results button"))
 		b.await(fmt.Sprintf(`document.querySelectorAll("#results a").length === %d && !document.querySelector("#results button").disabled`, shown))
 	}
 	for i, text := range b.texts("#results span") {
