@@ -27,19 +27,19 @@ const (
 type pacer struct {
 	ceiling float64
 	width   float64 // how many requests may be in flight
-	spell   spell
+	cycle   cycle
 
 	refusedBefore bool
 	workingWidth  int  // the most requests in flight that are believed to work
 	widthHeld     bool // at workingWidth
 
 	rate        float64 // the estimated limit, in requests a second; 0 while nothing is paced
-	workingRate float64 // the best average over a spell
+	workingRate float64 // the best average over a cycle
 	nextStart   time.Time
 }
 
-// spell runs from the first request that is answered after a pause to the end of the next pause.
-type spell struct {
+// cycle runs from the first request that is answered after a pause to the end of the next pause.
+type cycle struct {
 	began        time.Time
 	refusedAt    time.Time // zero until its first refusal
 	refusedWidth int       // how many were in flight when that request started
@@ -49,14 +49,14 @@ type spell struct {
 
 // curve is the share of the estimated limit that may be used now.
 func (p *pacer) curve(now time.Time) float64 {
-	x := now.Sub(p.spell.began).Seconds()/recovery.Seconds() - 1
+	x := now.Sub(p.cycle.began).Seconds()/recovery.Seconds() - 1
 	return 1 + (1-dropTo)*x*x*x
 }
 
 // room is how many requests may be in flight.
 func (p *pacer) room(now time.Time) int {
 	switch {
-	case !p.spell.refusedAt.IsZero():
+	case !p.cycle.refusedAt.IsZero():
 		return 1 // one request finds out whether the limit has lifted
 	case p.widthHeld:
 		return int(min(p.ceiling, float64(p.workingWidth)*max(p.curve(now), 1)))
@@ -66,10 +66,10 @@ func (p *pacer) room(now time.Time) int {
 
 // start notes a request, which is one of inFlight.
 func (p *pacer) start(now time.Time, inFlight int) {
-	if p.spell.began.IsZero() {
-		p.spell.began = now
+	if p.cycle.began.IsZero() {
+		p.cycle.began = now
 	}
-	p.spell.peakWidth = max(p.spell.peakWidth, inFlight)
+	p.cycle.peakWidth = max(p.cycle.peakWidth, inFlight)
 	if p.rate == 0 {
 		return
 	}
@@ -83,18 +83,18 @@ func (p *pacer) start(now time.Time, inFlight int) {
 
 // refused notes a 429.
 func (p *pacer) refused(turn ticket, now time.Time) {
-	if p.spell.refusedAt.IsZero() && !turn.at.Before(p.spell.began) {
-		p.spell.refusedAt, p.spell.refusedWidth = now, turn.inFlight
+	if p.cycle.refusedAt.IsZero() && !turn.at.Before(p.cycle.began) {
+		p.cycle.refusedAt, p.cycle.refusedWidth = now, turn.inFlight
 	}
 }
 
 // answered notes a reply that the limit let through.
 func (p *pacer) answered(started time.Time, quotaKnown bool) {
-	if !p.spell.refusedAt.IsZero() && started.After(p.spell.refusedAt) {
+	if !p.cycle.refusedAt.IsZero() && started.After(p.cycle.refusedAt) {
 		p.adjust(started)
-		p.spell = spell{began: started}
+		p.cycle = cycle{began: started}
 	}
-	p.spell.answered++
+	p.cycle.answered++
 	switch {
 	case p.refusedBefore:
 		p.width += 0.5 / p.width // one more in two rounds, so that a refusal shows which width was too much
@@ -106,16 +106,16 @@ func (p *pacer) answered(started time.Time, quotaKnown bool) {
 	p.width = min(p.width, p.ceiling)
 }
 
-// adjust learns from the spell that ended then.
+// adjust learns from the cycle that ended then.
 func (p *pacer) adjust(ended time.Time) {
-	peak := p.spell.peakWidth
+	peak := p.cycle.peakWidth
 	switch {
-	case p.spell.answered == 0: // somebody else had used up the limit
+	case p.cycle.answered == 0: // somebody else had used up the limit
 	case !p.refusedBefore:
 		p.refusedBefore = true
-		p.workingWidth = max(p.spell.refusedWidth/2, 1) // the round before the last
+		p.workingWidth = max(p.cycle.refusedWidth/2, 1) // the round before the last
 		p.width = max(float64(p.workingWidth)/2, 1)
-	case p.rate > 0 && p.rate*p.curve(p.spell.refusedAt) <= p.workingRate:
+	case p.rate > 0 && p.rate*p.curve(p.cycle.refusedAt) <= p.workingRate:
 		// The limit has changed, or slowing down does not help: start again.
 		p.rate, p.workingRate = 0, 0
 	default:
@@ -131,16 +131,16 @@ func (p *pacer) adjust(ended time.Time) {
 }
 
 // estimateRate takes the geometric mean of two bounds. The limit is at least the
-// average over the whole spell. It is at most the average without the part of the
+// average over the whole cycle. It is at most the average without the part of the
 // pause that may be rounding or, where the pause is too short to tell more, the
 // rate that was refused.
 func (p *pacer) estimateRate(ended time.Time) {
-	whole, pause := ended.Sub(p.spell.began), ended.Sub(p.spell.refusedAt)
+	whole, pause := ended.Sub(p.cycle.began), ended.Sub(p.cycle.refusedAt)
 	needed := max(whole-min(pause, rounding), time.Millisecond)
-	atLeast := float64(p.spell.answered) / whole.Seconds()
-	atMost := float64(p.spell.answered) / needed.Seconds()
+	atLeast := float64(p.cycle.answered) / whole.Seconds()
+	atMost := float64(p.cycle.answered) / needed.Seconds()
 	if p.rate > 0 && pause < 2*rounding {
-		atMost = p.rate * p.curve(p.spell.refusedAt)
+		atMost = p.rate * p.curve(p.cycle.refusedAt)
 	}
 	p.workingRate = max(p.workingRate, atLeast)
 	p.rate = max(math.Sqrt(atLeast*atMost), p.workingRate)
