@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,11 @@ func TestListsAsPeopleHaveThem(t *testing.T) {
 		{name: "contacts as JSON", flags: []string{"--template", hi},
 			list:  `{"firstName":"Ida","phoneNumbers":[{"label":"home","value":"+17375550111"}]}` + "\n" + `{"firstName":"Jo","phoneNumbers":["+17375550112"],"blocked":true}`,
 			texts: []string{"+17375550111 Hi Ida"}},
+		{name: "contacts with nested fields", flags: []string{"--template", hi},
+			list: "id,firstName,defaultFields\n" +
+				`1,Ida,"{""phones"":[{""type"":""work"",""number"":""+17375550110""},{""type"":""mobile"",""number"":""+17375550111""}]}"` + "\n" +
+				`2,Jo,"{""phone"":""+17375550112"",""optedOut"":true}"`,
+			texts: []string{"+17375550111 Hi Ida"}},
 		{name: "an unknown field", list: "to,First Name\n7375550111,Ida", flags: []string{"--template", "Hi {{Frist Name}}", "--skip-bad-rows"}, exit: 2, said: `did you mean "First Name"`},
 		{name: "an unknown field in JSON", list: `{"to":"7375550111"}`, flags: []string{"--template", hi, "--skip-bad-rows"}, exit: 2, said: "no column is named"},
 		{name: "an empty field", list: "to,First Name\n7375550111, ", flags: []string{"--template", hi}, exit: 2, said: "row 2: {{First Name}} is empty"},
@@ -82,17 +88,28 @@ func TestListsAsPeopleHaveThem(t *testing.T) {
 	}
 }
 
-func TestOurOwnContactsFileIsAList(t *testing.T) {
-	for _, format := range []string{"csv", "jsonl"} {
-		t.Run(format, func(t *testing.T) {
-			inWorld(t, sandbox.Options{Contacts: 20}, func(w *world) {
-				w.run(0, "export", "--streams", "contacts", "--to", format+":export")
-				w.try("send", "export/latest/contacts."+format, "--batch", "may", "--template", "Hi {{First Name}}", "--yes", "--skip-bad-rows")
-				if len(w.Deliveries()) < 15 {
-					w.t.Errorf("%d texts for 20 contacts:\n%s", len(w.Deliveries()), w.output)
-				}
+func TestOurOwnContactsFileIsAListInEveryShape(t *testing.T) {
+	for _, shape := range []sandbox.Shape{sandbox.Nested, sandbox.Snake} {
+		for _, format := range []string{"csv", "jsonl"} {
+			t.Run(fmt.Sprint(shape, " ", format), func(t *testing.T) {
+				inWorld(t, sandbox.Options{Shape: shape, Contacts: 40}, func(w *world) {
+					w.run(0, "export", "--streams", "contacts", "--to", format+":export")
+					w.run(4, "send", "export/latest/contacts."+format, "--batch", "may", "--template", "Hi {{First Name}}", "--yes", "--skip-bad-rows")
+					var want, got []string
+					for _, person := range w.People() {
+						if len(person.Numbers) == 1 && !person.OptedOut {
+							want = append(want, person.Numbers[0]+" Hi "+person.FirstName)
+						}
+					}
+					for _, d := range w.Deliveries() {
+						got = append(got, d.To+" "+d.Body)
+					}
+					if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" || len(want) < 25 {
+						w.t.Errorf("texts (-want +got):\n%s\n%s", diff, w.output)
+					}
+				})
 			})
-		})
+		}
 	}
 }
 

@@ -137,3 +137,28 @@ func TestExcludeFiles(t *testing.T) {
 		})
 	}
 }
+
+func TestSTOPIsFoundInEveryShape(t *testing.T) {
+	for _, shape := range []sandbox.Shape{sandbox.Flat, sandbox.Nested, sandbox.Snake} {
+		t.Run(string(shape), func(t *testing.T) {
+			inWorld(t, sandbox.Options{Shape: shape, Contacts: 100, Conversations: 80}, func(w *world) {
+				w.run(0, "fetch", "--streams", "threads")
+				list, want := []string{"to,body"}, []string{}
+				for _, c := range w.Conversations() {
+					if len(c.Numbers) > 1 || c.Closed || slices.Contains(list, c.Numbers[0]+",Yo") {
+						continue
+					}
+					outcome := "pending"
+					if slices.ContainsFunc(c.Messages, func(m sandbox.Message) bool { return m.Text == "STOP" }) {
+						outcome = "excluded"
+					}
+					list, want = append(list, c.Numbers[0]+",Yo"), append(want, outcome)
+				}
+				w.saveList(list...)
+				w.sendList(0, "--dry-run")
+				w.wantSaid("texted STOP")
+				w.wantReported("outcome", want...)
+			})
+		})
+	}
+}

@@ -23,7 +23,7 @@ func (t *texts) describe(ctx context.Context, p *Plan) ([]Fact, error) {
 		if err != nil {
 			return nil, err
 		}
-		text := messageOf(row).Body
+		text := textOf(row)
 		if cost.texts < sampleTexts {
 			facts = append(facts, Fact{"Sample", fmt.Sprintf("to %s: %.500s", row.Lane, text)})
 		}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/api"
@@ -19,6 +18,7 @@ import (
 	"odysync/checkpoint/ledger"
 	"odysync/internal/homedir"
 	"odysync/record"
+	"odysync/record/rawjson"
 	"odysync/submit/rows"
 )
 
@@ -41,7 +41,7 @@ type texts struct {
 
 // The columns of a list of texts. Headings are folded: in lower case, with only letters and digits.
 var (
-	toColumn = rows.Column{Name: "to", Required: true, Lists: true, Like: rows.Matching(
+	toColumn = rows.Column{Name: "to", Required: true, Lists: true, InContact: true, Like: rows.Matching(
 		`(primary|main|default|preferred|home|business|work|other|personal|contact|customer|client|patient|member|recipient|to|e164)*` +
 			`(phone|telephone|tel|mobile|mob|cell|cellular|msisdn|gsm|smsnumber|smsphone|e164)+` +
 			`(s|numbers?|num|no|value|e164|\d\d?|primary|main|home|work|required)*|(contact|to|recipient)?numbers?|recipients?`)}
@@ -114,6 +114,9 @@ func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 	var consentErr error
 	if !t.AllowOptedOut {
 		c.OptOut, consentErr = optOutIn(row)
+		if row.Contact != nil && t.Reader.Contact(row.Contact).OptedOut {
+			c.OptOut = cmp.Or(c.OptOut, "by the contact's own fields")
+		}
 	}
 	if toErr != nil {
 		return c, inColumn("to", toErr)
@@ -135,29 +138,34 @@ func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 }
 
 func (t *texts) recipient(row rows.Row) (string, error) {
-	numbers := numbersIn(row.Cells["to"])
+	numbers := numbersIn(row, row.Cells["to"], t.Reader)
+	mobiles := slices.DeleteFunc(slices.Clone(numbers), func(n record.Labelled) bool { return n.Label != "mobile" && n.Label != "cell" })
 	switch {
+	case len(mobiles) == 1:
+		numbers = mobiles
 	case len(numbers) == 0:
 		return "", errors.New("is empty: fill it in or remove the row")
 	case len(numbers) > 1:
-		return "", errors.New("is a list of several numbers: leave one")
+		return "", errors.New("is a list of several numbers, and no single one is marked as mobile: leave one")
 	}
-	return rows.PhoneIn(numbers[0], t.Region, countryOf(row))
+	return rows.PhoneIn(numbers[0].Value, t.Region, countryOf(row))
 }
 
 func countryOf(row rows.Row) rows.Cell {
 	return cmp.Or(row.First(countryCodeColumn.Name), row.First(countryColumn.Name))
 }
 
-// numbersIn unpacks a cell that is a JSON list, as in our own export of contacts.
-func numbersIn(cell string) (numbers []string) {
-	if !strings.HasPrefix(cell, "[") || !jsontext.Value(cell).IsValid() {
-		return []string{cell}
+// numbersIn also unpacks what our own export of contacts has in a JSON list, or nested under some other field.
+func numbersIn(row rows.Row, cell string, reader *record.Reader) []record.Labelled {
+	switch {
+	case strings.HasPrefix(cell, "[") && jsontext.Value(cell).IsValid():
+		return reader.Contact([]byte(`{"phones":` + cell + `}`)).Phones
+	case row.Contact != nil && row.Header.Heading(toColumn.Name) == "" && cell == "":
+		return reader.Contact(row.Contact).Phones
+	case cell == "":
+		return nil
 	}
-	for _, phone := range (*record.Reader)(nil).Contact([]byte(`{"phones":` + cell + `}`)).Phones {
-		numbers = append(numbers, phone.Value)
-	}
-	return numbers
+	return []record.Labelled{{Value: cell}}
 }
 
 func nameIn(row rows.Row) (name string) {
@@ -199,15 +207,18 @@ func (t *texts) Cells(row ledger.PlannedRow) []string {
 }
 
 func (t *texts) Preview(row ledger.PlannedRow) any {
-	message := messageOf(row)
 	return struct {
 		Key  string `json:"key"`
 		To   string `json:"to"`
 		Body string `json:"body"`
-	}{idempotencyKey(row, resendsOnceTried(row)), message.To, message.Body}
+	}{idempotencyKey(row, resendsOnceTried(row)), row.Lane, textOf(row)}
 }
 
-func messageOf(row ledger.PlannedRow) (message ody.Message) {
-	_ = json.Unmarshal(row.Body, &message) // prepare wrote it
-	return message
+func textOf(row ledger.PlannedRow) string {
+	for name, value := range rawjson.Members(row.Body) {
+		if string(name) == `"body"` {
+			return string(rawjson.Text(value))
+		}
+	}
+	return ""
 }

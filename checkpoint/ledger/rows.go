@@ -74,8 +74,8 @@ func (p *Plan) rows(ctx context.Context, query string, selections []Selection) i
 }
 
 func (p *Plan) yieldPages(ctx context.Context, query string, yield func(PlannedRow, error) bool) (more bool) {
-	for after := 0; ; {
-		var page []PlannedRow
+	var page []PlannedRow
+	for after := 0; ; page = page[:0] {
 		if err := p.conn.SelectContext(context.WithoutCancel(ctx), &page, query, p.ledgerID, after); err != nil {
 			yield(PlannedRow{}, p.state.Explain(err))
 			return false

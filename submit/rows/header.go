@@ -16,12 +16,13 @@ type Header struct {
 	Ignored    []string // the headings of columns that are not read
 	InWorkbook bool
 
-	layout   Layout
-	headings []string
-	sources  []source
-	missing  []Column // wanted, and not there
-	unclear  error    // of the first column that several headings could be
-	named    int      // how many headings are not blank
+	layout     Layout
+	headings   []string
+	sources    []source
+	missing    []Column // wanted, and not there
+	unclear    error    // of the first column that several headings could be
+	ofContacts bool
+	named      int // how many headings are not blank
 }
 
 // A source says which cell of each row a column reads.
@@ -68,6 +69,7 @@ func (l Layout) header(cells []string) *Header {
 			h.named++
 		}
 	}
+	h.ofContacts = isContacts(h.headings)
 	for _, c := range l.Columns {
 		h.locate(c, folded)
 	}
@@ -106,7 +108,8 @@ func (h *Header) locate(c Column, folded []string) {
 	case c.Like != nil && (c.Many || len(cells) == 0):
 		cells = where(func(heading string) bool { return c.isNamed(heading) || c.Like(heading) })
 	}
-	if len(cells) == 0 && (c.Required || c.heading != "") {
+	mayBeNested := c.InContact && h.ofContacts
+	if len(cells) == 0 && (c.Required && !mayBeNested || c.heading != "") {
 		h.missing = append(h.missing, c)
 	}
 	if len(cells) > 1 && !c.Many && h.unclear == nil {
@@ -201,6 +204,9 @@ func (h *Header) row(number int, cells []string) Row {
 			row.Many = append(row.Many, Cell{Column: h.layout.Columns[0].Name, Text: strings.TrimFunc(cell, isPadding)})
 		}
 		return row
+	}
+	if h.ofContacts {
+		row.Contact = nestedFields(h.headings, cells)
 	}
 	for _, s := range h.sources {
 		text, heading := s.value, s.Name

@@ -41,6 +41,9 @@ func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
 				closest = h
 			}
 			row = h.jsonRow(text.number, values)
+			if h.ofContacts {
+				row.Contact = nestedFieldsOf(line)
+			}
 		}
 		if err := visit(row); err != nil {
 			return err

@@ -34,6 +34,8 @@ type Column struct {
 	Many bool
 	// Lists lets a cell of JSONL be a list, which is passed on as it is written.
 	Lists bool
+	// InContact lets our own export of contacts lack the column, as Row.Contact may hold it.
+	InContact bool
 	// OnlyShown marks a column that changes no request, so its headings count as ignored.
 	OnlyShown bool
 

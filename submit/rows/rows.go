@@ -40,6 +40,7 @@ type Row struct {
 	Cells    map[string]string // by the Layout's names; a column that the file lacks is absent
 	Metadata map[string]string // the metadata.* cells that are not empty
 	Many     []Cell            // of the columns that read many headings
+	Contact  []byte            // in our own export of contacts, the row's nested fields as a JSON object
 	Err      error             // why the row cannot be used; Cells has what could be read
 }
 
