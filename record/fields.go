@@ -38,7 +38,7 @@ type guess struct {
 func (r *Reader) root(of subject) *field {
 	r.makeRoots.Do(func() {
 		r.roots = map[subject]*field{}
-		for _, of := range []subject{ofContact, ofConversation, ofMessage, ofCall, ofReply} {
+		for _, of := range []subject{ofContact, ofConversation, ofMessage, ofCall, ofReply, ofOther} {
 			root := &field{of: of, children: map[string]*field{}}
 			root.guesses = r.guesses(root)
 			r.roots[of] = root

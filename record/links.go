@@ -57,10 +57,6 @@ func (r *Reader) Links(stream string, json []byte) (links []Link, otherFields []
 	return links, otherFields
 }
 
-func subjectOf(stream string) subject {
-	return map[string]subject{Contacts: ofContact, Conversations: ofConversation, Calls: ofCall, Messages: ofMessage}[stream]
-}
-
 // isLink reports whether a value is wholly a web address.
 func isLink(value []byte) bool {
 	if len(value) < len(`"http://x"`) || !bytes.EqualFold(value[:len(`"http`)], []byte(`"http`)) {

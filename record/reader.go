@@ -31,20 +31,24 @@ type override struct {
 	named bool
 }
 
-// pathPrefixes are the ways in which a path can name its stream, as in --drop.
-var pathPrefixes = []struct {
+type pathPrefix struct {
 	prefix string
 	of     subject
-}{
-	{Contacts + ".", ofContact},
-	{Conversations + ".", ofConversation},
-	{Calls + ".", ofCall},
-	{"thread_messages.", ofMessage},
-	{Threads + ".thread.messages.", ofMessage},
-	{Threads + ".messages.", ofMessage},
-	{Messages + ".", ofMessage},
-	{Threads + ".thread.", ofReply},
-	{Threads + ".", ofReply},
+}
+
+// pathPrefixes are the ways in which a path can name its stream, as in --drop. The first that fits counts.
+func pathPrefixes() []pathPrefix {
+	prefixes := []pathPrefix{
+		{"thread_messages.", ofMessage},
+		{Threads + ".thread.messages.", ofMessage},
+		{Threads + ".messages.", ofMessage},
+		{Threads + ".thread.", ofReply},
+		{Threads + ".", ofReply},
+	}
+	for _, stream := range StreamNames() {
+		prefixes = append(prefixes, pathPrefix{stream + ".", subjectOf(stream)})
+	}
+	return prefixes
 }
 
 var withoutOverrides = &Reader{}
@@ -87,7 +91,7 @@ func (r *Reader) addOverride(role Role, path string) error {
 			o.of |= rule.of
 		}
 	}
-	for _, stream := range pathPrefixes {
+	for _, stream := range pathPrefixes() {
 		if rest, found := strings.CutPrefix(o.path, stream.prefix); found && o.of&stream.of != 0 {
 			o.of, o.path, o.named = stream.of, rest, role != roleMedia // --media adds to the guesses
 			break

@@ -15,6 +15,7 @@ const (
 	ofMessage
 	ofCall
 	ofReply // a whole reply, around its messages or records
+	ofOther // a record of which only the links to files are understood
 
 	ofExchange = ofConversation | ofMessage | ofCall
 	ofRecord   = ofContact | ofExchange
@@ -155,7 +156,7 @@ var rules = []rule{
 	{RoleOptedOut, ofContact, path(`(.*\.)?` + texting + `((consent|subscription|opt in) )?(status|state|consent)`), isRefusal},
 	{RoleOptedIn, ofContact, path(`(.*\.)?(is |has )?(sms (opt(ed)? in|consent|subscribed|allowed)|opt(ed)? in|subscribed|accepts sms( marketing)?|can text|consent\.sms)`), isBoolean},
 
-	{roleMedia, ofRecord | ofReply, path(`.*\b(recording|voice mail|attachment|media|mms|image|img|photo|picture|avatar|audio|video|file|thumbnail|document|fax|download|transcript.*\b(url|uri|link)).*`), isLink},
+	{roleMedia, ofRecord | ofReply | ofOther, path(`.*\b(recording|voice mail|attachment|media|mms|image|img|photo|picture|avatar|audio|video|file|thumbnail|document|fax|download|transcript.*\b(url|uri|link)).*`), isLink},
 }
 
 // Fields that a rule would match, but that mean something else.

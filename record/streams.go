@@ -1,6 +1,9 @@
 package record
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The streams' names.
 const (
@@ -40,15 +43,17 @@ type Stream struct {
 	Needs string
 	// AbsenceDeletes is whether a record that a complete list lacks has been deleted.
 	AbsenceDeletes bool
+
+	of subject // which rules read its records; if unset, only the one that finds links to files
 }
 
 // Streams declares every stream, in the order in which they are shown.
 // Fetching, doctor, the settings and the destinations all read this table.
 var Streams = []Stream{
-	{Name: Contacts, Kind: PagedList, Route: Route{"/v1/api/contacts", 200, "contacts"}, AbsenceDeletes: true},
-	{Name: Conversations, Kind: PagedList, Route: Route{"/v1/api/conversations", 100, "conversations"}, AbsenceDeletes: true},
-	{Name: Calls, Kind: RecentList, Route: Route{"/v1/api/calls", 200, "calls"}},
-	{Name: Messages, Kind: SearchHits, Route: Route{"/v1/api/messages/search", 100, ""}},
+	{Name: Contacts, Kind: PagedList, Route: Route{"/v1/api/contacts", 200, "contacts"}, AbsenceDeletes: true, of: ofContact},
+	{Name: Conversations, Kind: PagedList, Route: Route{"/v1/api/conversations", 100, "conversations"}, AbsenceDeletes: true, of: ofConversation},
+	{Name: Calls, Kind: RecentList, Route: Route{"/v1/api/calls", 200, "calls"}, of: ofCall},
+	{Name: Messages, Kind: SearchHits, Route: Route{"/v1/api/messages/search", 100, ""}, of: ofMessage},
 	{Name: Threads, Kind: PerConversation, Needs: Conversations},
 	{Name: Media, Kind: LinkedFiles},
 }
@@ -69,4 +74,13 @@ func StreamNamed(name string) (stream Stream, found bool) {
 		return Stream{}, false
 	}
 	return Streams[at], true
+}
+
+// subjectOf is what the records of a stream are about. It is 0 unless Ody lists them at a route.
+func subjectOf(name string) subject {
+	stream, _ := StreamNamed(name)
+	if stream.Route.Path == "" {
+		return 0
+	}
+	return cmp.Or(stream.of, ofOther)
 }
