@@ -94,7 +94,7 @@ func TestSandboxNamesAWrongSetting(t *testing.T) {
 		"--addr=:99999":    "only on loopback",
 		"--addr=127.0.0.1": "such as 127.0.0.1:8700",
 		"--addr=" + strings.TrimPrefix(s.url, "http://"): "choose another port",
-		"--play=gzipp":  "choose from brief-links",
+		"--play=gzipp":  "did you mean gzip?",
 		"--shape=round": "choose from flat",
 		"--faults=101":  "from 0 to 100",
 	} {

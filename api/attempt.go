@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"time"
 )
@@ -36,6 +37,9 @@ func (c *Client) attempt(ctx context.Context, r *Request, turn ticket, id string
 	case err != nil && !errors.Is(err, ErrOversized):
 		failure.what, failure.kind, failure.retried = "did not answer in full", ErrUnavailable, true
 		failure.Remedy = "check the network and --timeout, then run again"
+		if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+			failure.what, failure.Remedy = "could not be reached", "check the network and the URL, then run again"
+		}
 	default:
 		if err == nil && r.Accept != nil {
 			err = r.Accept(reply)

@@ -20,7 +20,7 @@ var (
 	// ErrOversized is a malformed reply that is not worth asking for again.
 	ErrOversized = errors.New("the reply is too large")
 	// ErrOutOfTime means that --max-duration has passed, or would pass during a wait.
-	ErrOutOfTime = errors.New("--max-duration is used up")
+	ErrOutOfTime = errors.New("--max-duration leaves no more time")
 )
 
 // Error is a failed attempt. It holds no secret.
@@ -82,7 +82,7 @@ func (e *Error) classify(retried bool) {
 	case status >= http.StatusBadRequest:
 		e.what = "rejected the request"
 	default:
-		e.what, e.Remedy = "redirected the request", "the key goes only to the configured origin, so check the URL"
+		e.what, e.Remedy = "redirected the request", "odysync follows no redirect, which could take the key elsewhere, so check the URL"
 	}
 }
 

@@ -88,7 +88,7 @@ func putInPlace(temp, path string) error {
 		err = osfile.Rename(temp, path)
 	}
 	if err != nil {
-		return fmt.Errorf("write the backup: %w", err)
+		return fmt.Errorf("write the backup: %w: check that its folder is writable and has room", err)
 	}
 	return osfile.SyncDir(filepath.Dir(path))
 }

@@ -94,7 +94,7 @@ func (c *fileCopy) run(ctx context.Context, path string) (fileIndex, error) {
 		}
 	}
 	if err := group.Wait(); err != nil {
-		return nil, fmt.Errorf("copy the media files to %s: %w", c.to, err)
+		return nil, fmt.Errorf("copy the media files to %s: %w: check that it is writable and has room", c.to, err)
 	}
 	return index, errors.Join(context.Cause(ctx), osfile.SyncDir(string(c.to)))
 }

@@ -17,11 +17,11 @@ func (s *State) Lock(ctx context.Context, work string, patience time.Duration) (
 		locked, err := lock.TryLock()
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("lock the state: %w", err)
+			return nil, fmt.Errorf("lock the state: %w: check that this user can write to its folder", err)
 		case locked:
 			return func() { _ = lock.Unlock() }, nil
 		case !time.Now().Before(deadline):
-			return nil, fmt.Errorf("%w: another run holds the %s lock on %s: run again when it has ended, or wait for it with --lock-wait", ErrInUse, work, s.db.Path)
+			return nil, fmt.Errorf("%w: another odysync is running a %s on %s: run again when it has ended, or wait for it with --lock-wait", ErrInUse, work, s.db.Path)
 		}
 		select {
 		case <-ctx.Done():

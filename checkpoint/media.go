@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 
+	"github.com/dustin/go-humanize/english"
+
 	"odysync/checkpoint/files"
 	"odysync/record"
 )
@@ -59,13 +61,18 @@ func (s *Snapshot) describeMedia(media *Stream, p Progress) {
 		return
 	}
 	behind := false
+	var lacking []string
 	for _, source := range s.Streams {
 		behind = behind || s.view.Summary(source.Name).Newest > p.Through
 		// Calls and hits that are out of reach will never be stored, and their own coverage says so.
 		declared, _ := record.StreamNamed(source.Name)
-		if source.Coverage == Partial && (declared.Kind == record.PagedList || declared.Kind == record.PerConversation) {
-			media.addDoubt("there may be more files, since " + source.Name + " are partial")
+		canBeWhole := declared.Kind == record.PagedList || declared.Kind == record.PerConversation
+		if canBeWhole && source.Coverage != Complete && source.Reason != neverFetched {
+			lacking = append(lacking, source.Name)
 		}
+	}
+	if len(lacking) > 0 {
+		media.addDoubt("there may be more files, since " + english.WordSeries(lacking, "and") + " are not complete")
 	}
 	if behind && p.Coverage == Complete {
 		media.addDoubt("records have changed since their files were downloaded")

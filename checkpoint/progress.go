@@ -109,11 +109,14 @@ func (s *State) ExpireReusable(ctx context.Context, streams []string) error {
 	return s.db.Exec(ctx, `UPDATE streams SET progress = json_remove(progress, '$.reusable_until') WHERE name IN `+inList, jsonList(streams))
 }
 
+// neverFetched is the reason of a stream that no run has asked for.
+const neverFetched = "not fetched yet"
+
 func loadProgress(from sqlx.Queryer, stream string) (p Progress, err error) {
 	var text []byte
 	switch err = sqlx.Get(from, &text, `SELECT progress FROM streams WHERE name = ?`, stream); {
 	case errors.Is(err, sql.ErrNoRows):
-		return Progress{Coverage: Skipped, Reason: "not fetched yet"}, nil
+		return Progress{Coverage: Skipped, Reason: neverFetched}, nil
 	case err != nil:
 		return p, err
 	}

@@ -32,18 +32,18 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 		path = target
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", fmt.Errorf("create the state's folder: %w", err)
+		return "", fmt.Errorf("create the state's folder: %w: %s", err, pathRemedy)
 	}
 	folder, err := newTempDir(path)
 	if err != nil {
-		return "", fmt.Errorf("write beside the state: %w", err)
+		return "", fmt.Errorf("write beside the state: %w: %s", err, pathRemedy)
 	}
 	defer func() { _ = osfile.RemoveAll(folder) }() // the next one removes what is left
 	staged := filepath.Join(folder, filepath.Base(backup))
 	err = stage(ctx, backup, staged)
 	damage, damaged := errors.AsType[*DamageError](err)
 	if err != nil && !damaged {
-		return "", fmt.Errorf("the backup %s cannot be restored: %w", backup, err)
+		return "", fmt.Errorf("the backup %s cannot be restored: %w: choose another backup", backup, err)
 	}
 	r := restoration{
 		staged: staged, path: path, kept: path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000Z"),
@@ -53,9 +53,9 @@ func Restore(ctx context.Context, backup, path string, replace bool) (kept strin
 	if damaged {
 		damage.Path = path
 		notice = fmt.Errorf("%w: %w", ErrIncompleteCopy, damage)
-		r.refusal = fmt.Errorf("%w: the state %s is sound, and the backup %s is damaged: choose another backup", ErrWouldOverwrite, path, backup)
+		r.refusal = fmt.Errorf("%w: the state %s is undamaged, and the backup %s is damaged: choose another backup", ErrWouldOverwrite, path, backup)
 	} else if !replace {
-		r.refusal = fmt.Errorf("%w: the state %s is sound, and may hold calls and submissions that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, path)
+		r.refusal = fmt.Errorf("%w: the state %s is undamaged, and may know of calls, texts and checks that the backup lacks: add --replace to go back all the same", ErrWouldOverwrite, path)
 	}
 
 	// Root restores for a service's user, who must still be able to open the state.

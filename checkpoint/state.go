@@ -35,10 +35,12 @@ type State struct {
 	pending []string
 }
 
+const pathRemedy = "give --state the name of a file, in a folder that this user can write to"
+
 // Open opens the state at path, creating it if there is none.
 func Open(ctx context.Context, path string) (*State, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, fmt.Errorf("create the state's folder: %w", err)
+		return nil, fmt.Errorf("create the state's folder: %w: %s", err, pathRemedy)
 	}
 	// SQLite would create it readable by all; its side files copy this mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
@@ -46,7 +48,7 @@ func Open(ctx context.Context, path string) (*State, error) {
 		err = file.Close()
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("create the state: %w", err)
+		return nil, fmt.Errorf("create the state: %w: %s", err, pathRemedy)
 	}
 	return open(ctx, path, readWrite)
 }

@@ -104,7 +104,7 @@ func TestThreadsYieldTheRateLimitToLists(t *testing.T) {
 	inWorld(t, sandbox.Options{Contacts: 6000, Conversations: 300, Latency: 50 * time.Millisecond, RateLimit: limit}, func(w *world) {
 		w.run(75, "export", "--max-duration", "150s")
 		w.wantTruth(contacts, conversations)
-		w.wantCoverage(threads, "partial: still due")
+		w.wantCoverage(threads, "partial: yet to be read")
 		w.run(0, "export")
 		w.wantTruth(threads)
 		if w.Throttled() > 0 {

@@ -72,7 +72,7 @@ func TestStaleCursors(t *testing.T) {
 		w.ExpireCursors()
 		w.before(contacts, 4, w.ExpireCursors)
 		w.run(0, "export")
-		w.wantSaid("restarting the list stream=contacts restart=1", "restart=2")
+		w.wantSaid("has expired stream=contacts restart=1", "restart=2")
 		w.wantTruth(contacts)
 
 		w.on(contacts, func(int, http.ResponseWriter, *http.Request) bool { w.ExpireCursors(); return false })

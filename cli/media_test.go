@@ -488,3 +488,10 @@ func TestDownloadsKeepEveryConnectionBusy(t *testing.T) {
 		}
 	})
 }
+
+func TestMediaIsNotCompleteWhenItsRecordsCouldNotBeRead(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 3, Conversations: 3, Key: "ody_live_another"}, func(w *world) {
+		w.run(3, "export")
+		w.wantSaid("since contacts, conversations and threads are not complete")
+	})
+}

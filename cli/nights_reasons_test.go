@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"odysync/api/sandbox"
 	"odysync/checkpoint"
 	"odysync/record"
@@ -41,20 +43,20 @@ func (n *nights) claimsAbout(stream string, finished bool) []claim {
 		gap := n.mostUnseenCalls >= n.scenario.CallsPerReply
 		return append(claims, claim{"lists only the newest", gap}, claim{"out of reach", gap})
 	case record.Media:
-		partial := func(stream string) bool { return n.manifest("export").Streams[stream].Coverage != checkpoint.Complete }
+		lacking := slices.DeleteFunc([]string{contacts, conversations, threads}, func(stream string) bool {
+			return n.manifest("export").Streams[stream].Coverage == checkpoint.Complete
+		})
 		return append(claims,
 			claim{"not fetched yet", !finished},
 			claim{"not been downloaded yet", !finished},
 			claim{"have changed since", !finished},
 			claim{"not saved", n.files.hasProblems},
-			claim{"since contacts are partial", partial(contacts)},
-			claim{"since conversations are partial", partial(conversations)},
-			claim{"since threads are partial", partial(threads)},
+			claim{"since " + english.WordSeries(lacking, "and") + " are not complete", len(lacking) > 0},
 		)
 	default:
 		capped := n.scenario.capsForGood() && n.history.ever(n.exceedsTheCap)
 		return append(claims,
-			claim{"still due", !finished},
+			claim{"yet to be read", !finished},
 			claim{"have changed since", !finished},
 			claim{"the list of conversations is not complete", !finished},
 			claim{"Ody answered 404", n.listsADeletedConversation()},

@@ -5,13 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"net"
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -41,17 +39,15 @@ func sandboxCommand() command {
 	return command{
 		use:   "sandbox",
 		short: "Serve a stand-in for Ody and Toden on this machine",
-		long: "Serves a stand-in for Ody and Toden on loopback until a signal, and prints its URL.\n" +
+		long: "Serves a stand-in for Ody and Toden on this machine until you press Ctrl-C, and prints its URL.\n" +
 			"It takes any well-formed key, such as ody_test_x or sk_test_x, and sends nothing to anyone.\n\n" +
-			"For --play:\n  " + strings.Join(sandboxVariantNames(), "\n  "),
+			"What the vendors leave open can be played another way, with --play:" + describeSandboxVariants(),
 		example: "  odysync sandbox --contacts 50000 --latency 50ms --faults 5\n" +
 			"  ODY_API_KEY=ody_test_x odysync export --ody-url http://127.0.0.1:8700",
 		flags: []flagGroup{{"The sandbox", func(_ *config.Config, f *pflag.FlagSet) { settings.flags(f) }}},
 		run:   func(in *invocation, ctx context.Context) error { return in.serveSandbox(ctx, settings) },
 	}
 }
-
-func sandboxVariantNames() []string { return slices.Sorted(maps.Keys(sandboxVariants)) }
 
 func (s *sandboxSettings) flags(f *pflag.FlagSet) {
 	const mostRecords = 10_000_000
@@ -81,11 +77,9 @@ func (s *sandboxSettings) resolve() error {
 		return fmt.Errorf("--shape: unknown shape %q: choose from flat, nested, snake, bulk", s.shape)
 	}
 	for _, name := range s.play {
-		vary, known := sandboxVariants[name]
-		if !known {
-			return fmt.Errorf("--play: unknown way %q: choose from %s", name, strings.Join(sandboxVariantNames(), ", "))
+		if err := s.playVariant(name); err != nil {
+			return err
 		}
-		vary(s)
 	}
 	if host, _, err := net.SplitHostPort(s.addr); err != nil || !config.IsLoopback(host) {
 		return fmt.Errorf("--addr %s: the sandbox takes any key, so it serves only on loopback: give an address such as 127.0.0.1:8700", s.addr)

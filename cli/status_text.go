@@ -71,9 +71,15 @@ func (in *invocation) streamRows(s *job.Status) [][]any {
 func resumeRows(s *job.Status) [][]any {
 	rows := [][]any{{"UNFINISHED", "BEGAN", "RESUMES"}}
 	for _, stream := range s.Streams {
-		if at := stream.Resume; at != nil {
-			rows = append(rows, []any{stream.Name, ago(at.Began), fmt.Sprintf("after page %d (%d records)", at.Pages, at.Records)})
+		at := stream.Resume
+		if at == nil {
+			continue
 		}
+		where := "at the start"
+		if at.Pages > 0 {
+			where = fmt.Sprintf("after page %d (%d records)", at.Pages, at.Records)
+		}
+		rows = append(rows, []any{stream.Name, ago(at.Began), where})
 	}
 	return rows
 }

@@ -61,7 +61,7 @@ func TestAStoppedFullRunGoesOnWithItsThreads(t *testing.T) {
 		}
 		args := []string{"export", "--full", "--concurrency", "4", "--max-duration", "20s"}
 		w.run(75, args...)
-		w.wantCoverage(threads, "partial: still due")
+		w.wantCoverage(threads, "partial: yet to be read")
 		w.run(0, args...)
 		w.wantTruth(threads)
 	})

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"net/http"
 	"reflect"
 	"slices"
 
@@ -116,12 +117,17 @@ type Problem struct {
 	Notice bool
 }
 
-// Problems lists what err holds. Every stream reports an interruption, which is listed once.
+// Problems lists what err holds. Every stream reports an interruption or a wrong key, which is listed once.
 func Problems(err error) []Problem {
 	var problems []Problem
-	var stopListed bool
+	var stopListed, keyListed bool
 	for _, part := range Split(err) {
 		switch {
+		case api.StatusOf(part) == http.StatusUnauthorized:
+			if !keyListed {
+				problems = append(problems, Problem{Text: part.Error()})
+			}
+			keyListed = true
 		case !interrupted(part):
 			problems = append(problems, Problem{Text: part.Error(), Notice: codeOf(part) == ExitAttention})
 		case !stopListed:

@@ -228,6 +228,7 @@ func TestExitCodes(t *testing.T) {
 		{"a notice beside a stop", errors.Join(notice, api.ErrOutOfTime), job.ExitStopped, 2},
 		{"a refusal deep in a join", errors.Join(notice, errors.Join(plain, api.ErrRefused)), job.ExitRefused, 3},
 		{"a signal that two streams saw", errors.Join(fmt.Errorf("calls: %w", job.ErrSignal), job.ErrSignal), job.ExitStopped, 1},
+		{"a wrong key that two streams met", job.WithExit(job.ExitRefused, errors.Join(&api.Error{Status: 401}, &api.Error{Status: 401})), job.ExitRefused, 1},
 		{"a code of its own", job.WithExit(job.ExitAttention, errors.Join(api.ErrRefused, plain)), job.ExitAttention, 2},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -6,7 +6,7 @@ import "fmt"
 func (x *exportRun) newFileProblems() error {
 	for _, stream := range x.summary.Streams {
 		if stream.Media != nil && stream.Media.Unreported {
-			return fmt.Errorf("%s: %s: the index names each with its record, and later runs try them again", stream.Name, stream.Reason)
+			return fmt.Errorf("%s: %s: the export's media table names each with its record, and later runs try them again", stream.Name, stream.Reason)
 		}
 	}
 	return nil

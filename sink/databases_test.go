@@ -143,7 +143,7 @@ func TestATakeOverDestroysNoMessage(t *testing.T) {
 		w.put("threads", thread("now", m2, ""), thread("whole", bare, m2))
 		w.TakeOver = true
 		first := w.publish()
-		equal(w, "notes", first.Notes, []string{"threads: inherited rows with items that this state lacks, kept as <id>#" + first.Manifest.Run + ": 1"})
+		equal(w, "notes", first.Notes, []string{"threads: rows from before --take-over that have messages which this state lacks, kept as <id>#" + first.Manifest.Run + ": 1"})
 		w.TakeOver = false
 		w.put("threads", thread("later", m2, ""), thread("gone", m2, ""))
 		w.delete("threads", "gone")

@@ -85,7 +85,7 @@ func (s *source) updateLayout(ctx context.Context, stream string) (table.Layout,
 	layout := table.NewLayout(stream)
 	if saved.JSON != "" {
 		if err := json.Unmarshal([]byte(saved.JSON), &layout); err != nil {
-			return nil, fmt.Errorf("the state's layout of %s is damaged (%w): restore a backup", stream, err)
+			return nil, fmt.Errorf("the state's list of the columns of %s is damaged (%w): restore a backup", stream, err)
 		}
 	}
 	if s.Stream(stream).Damaged {

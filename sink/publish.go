@@ -187,7 +187,7 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 		return err
 	}
 	if last.Run == p.Manifest.Run {
-		return Refuse("it already holds run %s: is it named twice?", last.Run)
+		return Refuse("it already holds run %s: check that --to does not name it twice", last.Run)
 	}
 	// Mending drops records without a trace, so the changes since an earlier run cannot be told.
 	mendedSince := func(stream checkpoint.Stream) bool { return stream.MendedAt > since }
@@ -199,7 +199,7 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 
 	opened := p.rules.Opens(last.Redaction)
 	if len(opened) > 0 && !p.Options.AllowUnredacted {
-		return Refuse("it was last published with %s, and this run would write %s in the clear: "+
+		return Refuse("it was last written with %s, and this run would show %s: "+
 			"give all of those rules again, or pass --allow-unredacted", last.Redaction.Flags(), strings.Join(opened, ", "))
 	}
 	if len(opened) > 0 {
@@ -220,7 +220,7 @@ func (o Options) Admit(ctx context.Context, state *checkpoint.State, last *Manif
 	case o.Demo && !last.Demo:
 		return 0, false, Refuse("it holds real data, which must not mix with the demo's: choose another destination")
 	case !o.TakeOver:
-		return 0, false, Refuse("it holds run %s, which this state did not publish (the state was lost or restored, or is another workspace's): "+
+		return 0, false, Refuse("it holds run %s, which this state file did not write (the state was lost or restored from a backup, or belongs to another business): "+
 			"check --state and --to, or pass --take-over to carry on there", last.Run)
 	}
 	return 0, false, nil
@@ -244,7 +244,7 @@ func write(ctx context.Context, to Sink, p *Publication, result *Result, log *sl
 	result.Manifest, result.Written, result.Attention = p.Manifest, p.Written, p.Attention
 	result.Notes = append(p.Notes, p.Manifest.columnChanges(p.Last)...)
 	if log != nil {
-		log.Info("published", "destination", to.String(), "run", p.Manifest.Run, "took", time.Since(began).Round(time.Millisecond))
+		log.Info("written", "destination", to.String(), "run", p.Manifest.Run, "took", time.Since(began).Round(time.Millisecond))
 	}
 	return p.state.SaveDestination(ctx, to.String(), p.Manifest.Run)
 }

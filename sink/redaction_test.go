@@ -61,7 +61,7 @@ func TestAForgottenRuleIsRefused(t *testing.T) {
 		w.leaks(false)
 
 		w.Drop, w.Hash = []string{"contacts.home"}, []string{"contacts.ssn"}
-		w.refuses("would write contacts.ssn2 in the clear")
+		w.refuses("would show contacts.ssn2")
 		w.AllowUnredacted = true
 		equal(w, "first note", w.publish().Notes[0], "no longer dropped or hashed: contacts.ssn2")
 

@@ -30,7 +30,7 @@ type Sink interface {
 var ErrSettings = errors.New("wrong settings")
 
 // ErrOvertaken means that a destination changed between its check and its write.
-var ErrOvertaken = errors.New("another run published here meanwhile: run again, and give each state a destination of its own")
+var ErrOvertaken = errors.New("another run wrote here meanwhile: run again, and give each state a destination of its own")
 
 // Refuse returns an error that matches ErrSettings.
 func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }

@@ -29,7 +29,7 @@ func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) error {
 	age := time.Since(sweep.Began)
 	old := age > oldSweep || age < 0
 	if old && sweep.Renewals < maxRenewals && !s.progress.SpansRuns {
-		s.Log.Info("the sweep began over 12 hours ago; sweeping again", "stream", s.stream.Name)
+		s.Log.Info("reading the list again, since this reading began over 12 hours ago", "stream", s.stream.Name)
 		sweep.Number, sweep.Renewals = 1, sweep.Renewals+1
 		return s.begin(ctx, sweep)
 	}
@@ -38,7 +38,7 @@ func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) error {
 		return err
 	}
 	if len(missed) > 0 && sweep.Number == 1 {
-		s.Log.Info("sweeping again to confirm deletes", "stream", s.stream.Name, "missing", len(missed))
+		s.Log.Info("reading the list again, to be sure that records were deleted", "stream", s.stream.Name, "missing", len(missed))
 		sweep.Number = 2
 		return s.begin(ctx, sweep)
 	}
@@ -104,7 +104,7 @@ func (s *stage) deleteUnlessHeld(ctx context.Context, ids []string, known int, p
 		progress.Sizes = []checkpoint.Size{{At: time.Now().UTC(), Records: largest}} // waiting must not lift the hold
 	}
 	if hold != "" {
-		progress = unfinishedRead(progress, hold+"; they are kept until a run with --allow-deletes")
+		progress = unfinishedRead(progress, hold+"; they are kept: if they were really deleted, run once with --allow-deletes")
 		progress.HeldOf, progress.ReusableUntil = known, time.Time{}
 		err := s.saveProgress(ctx, progress)
 		s.held = err == nil

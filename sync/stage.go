@@ -92,7 +92,7 @@ func (s *stage) page(ctx context.Context, query ody.Query) (ody.Page, error) {
 	page, err := s.client.Page(ctx, s.stream, query)
 	if page.Unnamed > 0 && !s.warnedUnnamed {
 		s.warnedUnnamed = true
-		s.Log.Warn("Ody sent records without an id; each is kept under a hash of its JSON", "stream", s.stream.Name)
+		s.Log.Warn("Ody sent records without an id; they are exported, but an edit to one will look like a delete and an add", "stream", s.stream.Name)
 	}
 	return page, err
 }

@@ -20,7 +20,7 @@ const (
 	reusableFor = time.Hour
 )
 
-var errStaleCursor = errors.New("the cursor has gone stale")
+var errStaleCursor = errors.New("the cursor to the next page has expired")
 
 // sweepList brings a paged list up to date. A sweep reads to the end, rereads
 // the front until it is still, does the same for any status that the list
@@ -28,7 +28,7 @@ var errStaleCursor = errors.New("the cursor has gone stale")
 func (s *stage) sweepList(ctx context.Context) error {
 	left := time.Until(s.progress.ReusableUntil) // more than reusableFor if the clock ran ahead
 	if s.progress.Sweep == nil && !s.Full && 0 < left && left <= reusableFor {
-		s.Log.Info("the interrupted run had finished this list", "stream", s.stream.Name)
+		s.Log.Info("not reading this list again, since the run that was stopped had just finished it", "stream", s.stream.Name)
 	} else if err := s.sweep(ctx); err != nil {
 		return errors.Join(err, s.noteLongSweep(ctx, err))
 	}
@@ -55,7 +55,7 @@ func (s *stage) sweep(ctx context.Context) error {
 		// Neither kind of cursor is worth resuming from.
 		if stale := errors.Is(err, errStaleCursor); stale && restarts < maxRestarts {
 			restarts++
-			s.Log.Warn("the cursor has gone stale; restarting the list", "stream", s.stream.Name, "restart", restarts)
+			s.Log.Warn("reading the list from the start, since the cursor to its next page has expired", "stream", s.stream.Name, "restart", restarts)
 			err = s.begin(ctx, *s.progress.Sweep)
 		} else if stale || errors.Is(err, errEndless) {
 			err = errors.Join(err, s.begin(ctx, *s.progress.Sweep))
@@ -162,7 +162,7 @@ func (s *stage) bringsChange(page ody.Page) (bool, error) {
 func (s *stage) nextPage(ctx context.Context, sweep *checkpoint.Sweep, trail *trail) (ody.Page, error) {
 	page, err := s.page(ctx, ody.Query{Cursor: sweep.Cursor, Status: sweep.Status})
 	if sweep.Cursor != "" && api.StatusOf(err) == http.StatusBadRequest {
-		return page, fmt.Errorf("%w, also after restarting the list: %w", errStaleCursor, err)
+		return page, fmt.Errorf("%w, also after restarting the list: %w: run again, and report it to Ody if it lasts", errStaleCursor, err)
 	}
 	if err != nil {
 		return page, err

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	errNoRoute = errors.New("the route for threads does not seem to exist: Ody answered 404 for each of the first conversations")
+	errNoRoute = errors.New("no conversation's messages can be had from Ody: run `odysync doctor`, and report it")
 	errOutage  = errors.New("too many threads have failed in a row")
 )
 

@@ -33,7 +33,7 @@ func (s *stage) readThreads(ctx context.Context) error {
 	conversations := s.stageOf(record.Conversations)
 	if err == nil && conversations.finished {
 		if err = pool.fetchAll(ctx, plan.rereads); outOfBudget(err) {
-			s.Log.Info("the budget is used up, but every thread that was due has been read")
+			s.Log.Info("every new or changed thread has been read; the time or the rate limit left no room to check unchanged ones")
 			err = nil
 		}
 		err = cmp.Or(err, s.finishThreads(ctx, pool, asOf))
@@ -50,7 +50,7 @@ func (s *stage) beginThreads(ctx context.Context, now time.Time) error {
 		progress.DueBefore = now.UTC()
 	}
 	if s.Full || progress.Coverage != checkpoint.Complete {
-		if err := s.saveProgress(ctx, unfinishedRead(progress, "some threads are still due")); err != nil {
+		if err := s.saveProgress(ctx, unfinishedRead(progress, "some threads have yet to be read")); err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,7 @@ func (t *trail) follow(cursor, next, content string) (repeated bool, err error) 
 	switch {
 	case next == "":
 	case t.cursors[xxh3.HashString(next)]:
-		err = fmt.Errorf("%w: Ody returned a cursor that it had returned before: %s", errEndless, remedy)
+		err = fmt.Errorf("%w: Ody leads back to a page that was read before: %s", errEndless, remedy)
 	case t.useless >= maxUselessPages:
 		err = fmt.Errorf("%w: %d pages in a row brought no records: %s", errEndless, maxUselessPages, remedy)
 	}

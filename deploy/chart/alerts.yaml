@@ -17,7 +17,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.workspace }} has a new hole in its {{ $labels.stream }}"
+          summary: "{{ $labels.workspace }} has a new gap in its {{ $labels.stream }}"
           description: Ody lists only the newest 200 calls, and older ones were out of reach. Fetch calls more often.
 
       - alert: OdysyncNeedsAPerson

@@ -39,7 +39,7 @@ tests:
         exp_alerts:
           - exp_labels: { workspace: busy, stream: calls, severity: warning }
             exp_annotations:
-              summary: busy has a new hole in its calls
+              summary: busy has a new gap in its calls
               description: Ody lists only the newest 200 calls, and older ones were out of reach. Fetch calls more often.
       - { alertname: OdysyncNewHole, eval_time: 54h5m, exp_alerts: [] }
 

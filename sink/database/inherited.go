@@ -73,7 +73,7 @@ func keepInheritedThreads(ctx context.Context, conn Conn, p *sink.Publication, t
 		})
 	})
 	if kept > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s: inherited rows with items that this state lacks, kept as <id>%s: %d", t.Name, suffix, kept))
+		p.Notes = append(p.Notes, fmt.Sprintf("%s: rows from before --take-over that have messages which this state lacks, kept as <id>%s: %d", t.Name, suffix, kept))
 	}
 	return err
 }

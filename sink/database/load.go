@@ -119,7 +119,7 @@ func (u *tableUpdate) reconcile(ctx context.Context, conn Conn, p *sink.Publicat
 		return load()
 	}
 	if entry.Records == 0 {
-		p.Notes = append(p.Notes, name+": Ody lists none, so any inherited rows stay live until it lists some")
+		p.Notes = append(p.Notes, name+": Ody lists none, so no row from before --take-over is marked as deleted until it lists some")
 		return load()
 	}
 	u.Unreconciled, u.Stale = false, true
@@ -137,7 +137,7 @@ func (u *tableUpdate) reconcile(ctx context.Context, conn Conn, p *sink.Publicat
 	gone, err := result.RowsAffected()
 	if gone > 0 {
 		entry.Deleted += int(gone)
-		p.Notes = append(p.Notes, fmt.Sprintf("%s: inherited rows that Ody does not list, marked as deleted: %d", name, gone))
+		p.Notes = append(p.Notes, fmt.Sprintf("%s: rows from before --take-over that Ody does not list, marked as deleted: %d", name, gone))
 	}
 	return err
 }

@@ -155,7 +155,7 @@ func localPath(kind, path string) (string, error) {
 		return "", sink.Refuse("%s: is followed by a path, not by that URL: use %s", kind, Choices())
 	}
 	if path == "" {
-		return "", sink.Refuse("the destination %s needs a path after a colon: use %s", kind, Choices())
+		return "", sink.Refuse("the destination %s needs a path after a colon, as in %[1]s:ody-data", kind)
 	}
 	// A shell leaves the tilde alone after a colon.
 	if rest, atHome := strings.CutPrefix(path+"/", "~/"); atHome {

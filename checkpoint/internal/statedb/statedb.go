@@ -16,11 +16,11 @@ import (
 
 var (
 	// ErrUnusable means that the path holds no state that this release can use.
-	ErrUnusable = errors.New("unusable state file")
+	ErrUnusable = errors.New("the file cannot be used")
 	// ErrInUse means that another process is doing the same kind of work.
 	ErrInUse = errors.New("the state is in use")
 	// ErrDamaged means that stored bytes are not what was written.
-	ErrDamaged = errors.New("a block of records fails its checksum")
+	ErrDamaged = errors.New("some stored records are damaged")
 )
 
 // DB is a state file's connections. It is safe for concurrent use.

@@ -26,7 +26,7 @@ func connect() (*minio.Core, error) {
 	}
 	endpoint, err := url.Parse(cmp.Or(origin, "https://s3.amazonaws.com"))
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, sink.Refuse("AWS_ENDPOINT_URL, or a profile's endpoint_url, must be an origin alone, such as https://storage.example.com")
+		return nil, sink.Refuse("AWS_ENDPOINT_URL, or a profile's endpoint_url, must be a URL with no path, such as https://storage.example.com")
 	}
 	creds, err := findCredentials(profile)
 	if err != nil {
