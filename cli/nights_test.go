@@ -104,8 +104,8 @@ func (n *nights) day(number int) {
 
 func (n *nights) meddle(out http.ResponseWriter, r *http.Request, next http.Handler) {
 	atOdy := strings.HasPrefix(r.URL.Path, "/v1/")
-	if !n.beforeRequest(atOdy) {
-		out.Header().Set("Retry-After", strconv.Itoa(int(untilMidnight().Seconds())))
+	if wait := n.beforeRequest(atOdy); wait > 0 {
+		out.Header().Set("Retry-After", strconv.Itoa(int(wait.Seconds())))
 		out.WriteHeader(http.StatusTooManyRequests)
 		return
 	}
@@ -117,8 +117,8 @@ func (n *nights) meddle(out http.ResponseWriter, r *http.Request, next http.Hand
 	}
 }
 
-// beforeRequest makes trouble, and reports whether tonight's budget has room for the request.
-func (n *nights) beforeRequest(atOdy bool) bool {
+// beforeRequest makes trouble, and returns how long Ody has the request wait, if at all.
+func (n *nights) beforeRequest(atOdy bool) (wait time.Duration) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch roll := n.random.IntN(300); {
@@ -137,15 +137,17 @@ func (n *nights) beforeRequest(atOdy bool) bool {
 	}
 	if n.mendIn--; n.mendIn == 0 {
 		n.mendCommits()
+		wait = 4 * time.Minute // so that the run reads the calls again, after the commit that failed
 	}
-	if !atOdy {
-		return true
-	}
-	room := !n.budgetIsSpent()
-	if room && n.mendIn <= 0 { // work that cannot be stored is not held against the budget
+	switch {
+	case !atOdy:
+		return 0
+	case n.budgetIsSpent():
+		return untilMidnight()
+	case n.mendIn < 0: // work that cannot be stored is not held against the budget
 		n.spent++
 	}
-	return room
+	return wait
 }
 
 func (n *nights) budgetIsSpent() bool { return n.scenario.budget > 0 && n.spent >= n.scenario.budget }
@@ -203,7 +205,7 @@ func (n *nights) export() (exit int, commitsFailed bool) {
 // failCommits makes one stream's transactions break a deferred constraint for
 // a while. Each of their statements succeeds, and only COMMIT fails.
 func (n *nights) failCommits() {
-	n.mendIn = 1 + n.random.IntN(40)
+	n.mendIn = 1 + n.random.IntN(20)
 	write := oneOf(n.random, "INSERT ON blocks WHEN new.stream", "INSERT ON streams WHEN new.name")
 	n.onState(fmt.Sprintf(`
 		CREATE TABLE doomed (id INTEGER PRIMARY KEY, parent REFERENCES doomed DEFERRABLE INITIALLY DEFERRED);
