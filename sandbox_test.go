@@ -89,17 +89,19 @@ func TestSandboxServesAWorkspaceUntilASignal(t *testing.T) {
 
 func TestSandboxNamesAWrongSetting(t *testing.T) {
 	s := newSite(t, sandbox.Options{})
-	for flag, want := range map[string]string{
+	for _, test := range []struct{ name, flag, want string }{
 		// The port cannot be bound, so not even a broken check would open this machine to others.
-		"--addr=:99999":    "only on loopback",
-		"--addr=127.0.0.1": "such as 127.0.0.1:8700",
-		"--addr=" + strings.TrimPrefix(s.url, "http://"): "choose another port",
-		"--play=gzipp":  "did you mean gzip?",
-		"--shape=round": "choose from flat",
-		"--faults=101":  "from 0 to 100",
+		{"every address", "--addr=:99999", "only on loopback"},
+		{"no port", "--addr=127.0.0.1", "such as 127.0.0.1:8700"},
+		{"a port in use", "--addr=" + strings.TrimPrefix(s.url, "http://"), "choose another port"},
+		{"an unknown way", "--play=gzipp", "did you mean gzip?"},
+		{"an unknown shape", "--shape=round", "choose from flat"},
+		{"over 100 percent", "--faults=101", "from 0 to 100"},
 	} {
-		if output := s.run(2, "sandbox", flag).output(); !strings.Contains(output, want) {
-			t.Errorf("%s: want %q in:\n%s", flag, want, output)
-		}
+		t.Run(test.name, func(t *testing.T) {
+			if output := newSite(t, sandbox.Options{}).run(2, "sandbox", test.flag).output(); !strings.Contains(output, test.want) {
+				t.Errorf("%s: want %q in:\n%s", test.flag, test.want, output)
+			}
+		})
 	}
 }

@@ -201,16 +201,19 @@ func TestIDNumbersLeaveNoTrace(t *testing.T) {
 		t.Errorf("accepted ID numbers remain in %v", files)
 	}
 
-	for status, exit := range map[int]int{400: 4, 503: 75} {
+	for _, test := range []struct{ status, exit int }{
+		{400, 4},
+		{503, 75},
+	} {
 		s.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 			body, _ := io.ReadAll(r.Body)
-			w.WriteHeader(status)
+			w.WriteHeader(test.status)
 			_, _ = fmt.Fprintf(w, `{"error":"bad","message":%q}`, body)
 		})
-		state := fmt.Sprint(status, ".db")
-		output += s.run(exit, append(verifyArgs, "--state", state, "--allow-repeats", "--retries", "1")...).output()
+		state := fmt.Sprint(test.status, ".db")
+		output += s.run(test.exit, append(verifyArgs, "--state", state, "--allow-repeats", "--retries", "1")...).output()
 		if files := slices.DeleteFunc(s.holdingIDs(), func(name string) bool { return name == "503.db" }); len(files) > 0 {
-			t.Errorf("after a %d that echoes them, ID numbers stand in %v", status, files)
+			t.Errorf("after a %d that echoes them, ID numbers stand in %v", test.status, files)
 		}
 	}
 	if strings.Contains(output, idMarker) || !strings.Contains(output, "[hidden]") {

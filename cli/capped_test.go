@@ -77,13 +77,21 @@ func TestSearch(t *testing.T) {
 }
 
 func TestSearchWithoutATerm(t *testing.T) {
-	for answer, want := range map[sandbox.EmptySearch]string{
-		sandbox.SearchRefused: "skipped: --search", sandbox.SearchEmpty: "skipped: --search", sandbox.SearchAll: "partial: 100 hits",
+	for _, test := range []struct {
+		name   string
+		answer sandbox.EmptySearch
+		want   string
+	}{
+		{"refused", sandbox.SearchRefused, "skipped: --search"},
+		{"no hits", sandbox.SearchEmpty, "skipped: --search"},
+		{"every message", sandbox.SearchAll, "partial: 100 hits"},
 	} {
-		inWorld(t, sandbox.Options{Conversations: 100, SearchWithoutQuery: answer}, func(w *world) {
-			w.run(0, "export")
-			w.wantRequests(messages, 1, 1)
-			w.wantCoverage(messages, want)
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, sandbox.Options{Conversations: 100, SearchWithoutQuery: test.answer}, func(w *world) {
+				w.run(0, "export")
+				w.wantRequests(messages, 1, 1)
+				w.wantCoverage(messages, test.want)
+			})
 		})
 	}
 }

@@ -12,28 +12,43 @@ import (
 )
 
 func TestAFaultyReplyIsRetriedAndNeverEndsAList(t *testing.T) {
-	for fault, exit := range map[sandbox.Fault]int{
-		sandbox.Internal: 75, sandbox.BadGateway: 75, sandbox.Unavailable: 75, sandbox.GatewayTimeout: 75,
-		sandbox.Dropped: 75, sandbox.HalfBody: 75, sandbox.Stall: 75, sandbox.Trickle: 75,
-		sandbox.HalfJSON: 1, sandbox.NoBody: 1, sandbox.HTMLPage: 1, sandbox.EmptyObject: 1,
+	for _, test := range []struct {
+		name  string
+		fault sandbox.Fault
+		exit  int
+	}{
+		{"500", sandbox.Internal, 75},
+		{"502", sandbox.BadGateway, 75},
+		{"503", sandbox.Unavailable, 75},
+		{"504", sandbox.GatewayTimeout, 75},
+		{"dropped", sandbox.Dropped, 75},
+		{"half a body", sandbox.HalfBody, 75},
+		{"silence", sandbox.Stall, 75},
+		{"a trickle", sandbox.Trickle, 75},
+		{"half the JSON", sandbox.HalfJSON, 1},
+		{"no body", sandbox.NoBody, 1},
+		{"a web page", sandbox.HTMLPage, 1},
+		{"an empty object", sandbox.EmptyObject, 1},
 	} {
-		inWorld(t, sandbox.Options{Contacts: 300, Conversations: 2, Calls: 2}, func(w *world) {
-			for _, route := range []string{contacts, conversations, calls, threads} {
-				w.FailNext(route, fault, fault)
-			}
-			w.run(0, "export", "--retries", "2")
-			w.wantTruth(contacts, conversations, calls, threads)
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, sandbox.Options{Contacts: 300, Conversations: 2, Calls: 2}, func(w *world) {
+				for _, route := range []string{contacts, conversations, calls, threads} {
+					w.FailNext(route, test.fault, test.fault)
+				}
+				w.run(0, "export", "--retries", "2")
+				w.wantTruth(contacts, conversations, calls, threads)
 
-			began := time.Now()
-			w.FailNext(contacts, fault, fault, fault)
-			w.run(exit, "export", "--retries", "2")
-			w.wantRequests(contacts, 3, 3)
-			w.wantCoverage(contacts, "partial: the last fetch failed")
-			w.wantCounts(contacts, 300, 0, 0, 0)
-			w.wantTruth(conversations, calls, threads)
-			if took := time.Since(began); took > 3*31*time.Second {
-				w.t.Errorf("fault %d: three attempts took %s", fault, took)
-			}
+				began := time.Now()
+				w.FailNext(contacts, test.fault, test.fault, test.fault)
+				w.run(test.exit, "export", "--retries", "2")
+				w.wantRequests(contacts, 3, 3)
+				w.wantCoverage(contacts, "partial: the last fetch failed")
+				w.wantCounts(contacts, 300, 0, 0, 0)
+				w.wantTruth(conversations, calls, threads)
+				if took := time.Since(began); took > 3*31*time.Second {
+					w.t.Errorf("three attempts took %s", took)
+				}
+			})
 		})
 	}
 }
@@ -64,15 +79,17 @@ func TestABadNightLeavesTheLastExport(t *testing.T) {
 }
 
 func TestOversizedRepliesAreRefusedAtOnce(t *testing.T) {
-	for saying, body := range map[string]string{
-		"over 64 MB": `{"contacts":[{"id":"1","notes":"` + strings.Repeat("x", 64<<20) + `"}],"nextCursor":null}`,
-		"nested":     `{"contacts":[{"id":"1","tags":` + strings.Repeat("[", 1<<20),
+	for _, test := range []struct{ saying, body string }{
+		{"over 64 MB", `{"contacts":[{"id":"1","notes":"` + strings.Repeat("x", 64<<20) + `"}],"nextCursor":null}`},
+		{"nested", `{"contacts":[{"id":"1","tags":` + strings.Repeat("[", 1<<20)},
 	} {
-		inWorld(t, sandbox.Options{}, func(w *world) {
-			w.answer(contacts, func(string) string { return body })
-			w.run(1, "export")
-			w.wantSaid(saying)
-			w.wantRequests(contacts, 1, 1)
+		t.Run(test.saying, func(t *testing.T) {
+			inWorld(t, sandbox.Options{}, func(w *world) {
+				w.answer(contacts, func(string) string { return test.body })
+				w.run(1, "export")
+				w.wantSaid(test.saying)
+				w.wantRequests(contacts, 1, 1)
+			})
 		})
 	}
 }
@@ -114,23 +131,30 @@ func TestThreadsYieldTheRateLimitToLists(t *testing.T) {
 }
 
 func TestWrongSettingsAreNamedBeforeAnyRequest(t *testing.T) {
+	for _, test := range []struct {
+		saying string
+		args   []string
+	}{
+		{`unknown stream "contact": did you mean contacts?`, []string{"export", "--streams", "contact"}},
+		{`unknown destination "xml": use jsonl:DIR`, []string{"export", "--to", "xml:out"}},
+		{"unknown flag: --dry-run", []string{"export", "--dry-run"}},
+		{`unknown command "exprot"`, []string{"exprot"}},
+		{"from 1 to 1024", []string{"fetch", "--concurrency", "0"}},
+		{"use https", []string{"fetch", "--ody-url", "http://ody.invalid"}},
+		{"ODYSYNC_HASH_KEY is not set", []string{"export", "--hash", "contacts.email"}},
+		{"run `odysync fetch` first", []string{"publish"}},
+	} {
+		t.Run(test.saying, func(t *testing.T) {
+			inWorld(t, sandbox.Options{}, func(w *world) {
+				w.run(2, test.args...)
+				w.wantSaid(test.saying)
+				if left, _ := os.ReadDir("."); w.Requests() > 0 || len(left) > 0 {
+					w.t.Fatalf("%q made %d requests and left %v", test.args, w.Requests(), left)
+				}
+			})
+		})
+	}
 	inWorld(t, sandbox.Options{}, func(w *world) {
-		for saying, args := range map[string][]string{
-			`unknown stream "contact": did you mean contacts?`: {"export", "--streams", "contact"},
-			`unknown destination "xml": use jsonl:DIR`:         {"export", "--to", "xml:out"},
-			"unknown flag: --dry-run":                          {"export", "--dry-run"},
-			`unknown command "exprot"`:                         {"exprot"},
-			"from 1 to 1024":                                   {"fetch", "--concurrency", "0"},
-			"use https":                                        {"fetch", "--ody-url", "http://ody.invalid"},
-			"ODYSYNC_HASH_KEY is not set":                      {"export", "--hash", "contacts.email"},
-			"run `odysync fetch` first":                        {"publish"},
-		} {
-			w.run(2, args...)
-			w.wantSaid(saying)
-			if left, _ := os.ReadDir("."); w.Requests() > 0 || len(left) > 0 {
-				w.t.Fatalf("%q made %d requests and left %v", args, w.Requests(), left)
-			}
-		}
 		w.t.Setenv("ODY_API_KEY", "")
 		w.run(2, "export")
 		w.wantSaid("ODY_API_KEY is not set")

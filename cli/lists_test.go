@@ -39,24 +39,24 @@ func TestOnlyANullCursorEndsAList(t *testing.T) {
 }
 
 func TestAListThatNeverEndsFails(t *testing.T) {
-	for name, c := range map[string]struct {
-		records string
-		next    func(string) string
-		most    int
+	for _, test := range []struct {
+		name, records string
+		next          func(string) string
+		most          int
 	}{
-		"its own cursor":      {`{"id":"1"}`, func(c string) string { return (c + "xx")[:min(len(c)+1, 2)] }, 3},
-		"A, B, A":             {`{"id":"1"}`, func(c string) string { return map[string]string{"": "A", "A": "B", "B": "A"}[c] }, 3},
-		"empty pages":         {``, func(c string) string { return c + "x" }, 200},
-		"the same page again": {`{"id":"1"}`, func(c string) string { return c + "x" }, 201},
+		{"its own cursor", `{"id":"1"}`, func(c string) string { return (c + "xx")[:min(len(c)+1, 2)] }, 3},
+		{"A, B, A", `{"id":"1"}`, func(c string) string { return map[string]string{"": "A", "A": "B", "B": "A"}[c] }, 3},
+		{"empty pages", ``, func(c string) string { return c + "x" }, 200},
+		{"the same page again", `{"id":"1"}`, func(c string) string { return c + "x" }, 201},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(test.name, func(t *testing.T) {
 			inWorld(t, sandbox.Options{Contacts: 3}, func(w *world) {
 				w.answer(contacts, func(cursor string) string {
-					return fmt.Sprintf(`{"contacts":[%s],"nextCursor":%q}`, c.records, c.next(cursor))
+					return fmt.Sprintf(`{"contacts":[%s],"nextCursor":%q}`, test.records, test.next(cursor))
 				})
 				w.run(1, "export")
 				w.wantSaid("contacts: the list never ends")
-				w.wantRequests(contacts, 2, c.most)
+				w.wantRequests(contacts, 2, test.most)
 				w.Intercept(nil)
 				w.run(0, "export")
 				w.wantTruth(contacts)
@@ -78,7 +78,7 @@ func TestStaleCursors(t *testing.T) {
 		w.on(contacts, func(int, http.ResponseWriter, *http.Request) bool { w.ExpireCursors(); return false })
 		w.run(1, "export")
 		w.wantRequests(contacts, 8, 8)
-		w.wantCoverage(contacts, "partial: stale")
+		w.wantCoverage(contacts, "partial: has expired")
 		w.wantCounts(contacts, 1000, 0, 0, 0)
 	})
 }

@@ -68,16 +68,22 @@ func TestAStoppedFullRunGoesOnWithItsThreads(t *testing.T) {
 }
 
 func TestThreadsThatCannotBeHad(t *testing.T) {
-	for status, exit := range map[int]int{http.StatusNotFound: 0, http.StatusInternalServerError: 75, http.StatusForbidden: 3} {
-		inWorld(t, sandbox.Options{Conversations: 50}, func(w *world) {
-			bad := w.IDs(conversations)[0]
-			w.on(bad, func(_ int, out http.ResponseWriter, _ *http.Request) bool { out.WriteHeader(status); return true })
-			w.run(exit, "export")
-			w.wantCoverage(threads, "partial")
-			w.wantCounts(threads, 49, 49, 0, 0)
-			w.Intercept(nil)
-			w.run(0, "export")
-			w.wantTruth(threads)
+	for _, test := range []struct{ status, exit int }{
+		{http.StatusNotFound, 0},
+		{http.StatusInternalServerError, 75},
+		{http.StatusForbidden, 3},
+	} {
+		t.Run(http.StatusText(test.status), func(t *testing.T) {
+			inWorld(t, sandbox.Options{Conversations: 50}, func(w *world) {
+				bad := w.IDs(conversations)[0]
+				w.on(bad, func(_ int, out http.ResponseWriter, _ *http.Request) bool { out.WriteHeader(test.status); return true })
+				w.run(test.exit, "export")
+				w.wantCoverage(threads, "partial")
+				w.wantCounts(threads, 49, 49, 0, 0)
+				w.Intercept(nil)
+				w.run(0, "export")
+				w.wantTruth(threads)
+			})
 		})
 	}
 }
@@ -107,24 +113,30 @@ func TestNoThreadRoute(t *testing.T) {
 }
 
 func TestACappedThreadKeepsItsHistory(t *testing.T) {
-	for sign, want := range map[string]string{"": "complete", "hasMore": "partial: more pages", sandbox.PagedThreads: "complete"} {
-		inWorld(t, sandbox.Options{Conversations: 1, ThreadLength: 3, ThreadCap: 3, ThreadCapSign: sign}, func(w *world) {
-			for range 5 {
-				w.run(0, "export")
-				w.Jump(conversations, w.IDs(conversations)[0])
-			}
-			w.run(0, "export")
-			w.wantCoverage(threads, want)
-			line := w.lines("export/latest/threads.jsonl")[0]
-			var items []string
-			for _, part := range []string{"thread", "earlier"} {
-				for _, item := range gjson.Get(line, part+".messages").Array() {
-					items = append(items, item.Raw)
+	for _, test := range []struct{ name, sign, want string }{
+		{"no sign", "", "complete"},
+		{"a sign of more", "hasMore", "partial: more pages"},
+		{"a cursor", sandbox.PagedThreads, "complete"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, sandbox.Options{Conversations: 1, ThreadLength: 3, ThreadCap: 3, ThreadCapSign: test.sign}, func(w *world) {
+				for range 5 {
+					w.run(0, "export")
+					w.Jump(conversations, w.IDs(conversations)[0])
 				}
-			}
-			if got := fmt.Sprint(len(w.byID(messages, items)), len(w.Truth(messages))); got != "8 8" {
-				w.t.Fatalf("kept and ever sent: %s messages, want 8 8\n%s", got, line)
-			}
+				w.run(0, "export")
+				w.wantCoverage(threads, test.want)
+				line := w.lines("export/latest/threads.jsonl")[0]
+				var items []string
+				for _, part := range []string{"thread", "earlier"} {
+					for _, item := range gjson.Get(line, part+".messages").Array() {
+						items = append(items, item.Raw)
+					}
+				}
+				if got := fmt.Sprint(len(w.byID(messages, items)), len(w.Truth(messages))); got != "8 8" {
+					w.t.Fatalf("kept and ever sent: %s messages, want 8 8\n%s", got, line)
+				}
+			})
 		})
 	}
 }
@@ -141,21 +153,26 @@ func (w *world) refuseThreads(statuses map[string]int) {
 }
 
 func TestThreadsThatAlwaysFailHoldUpNoOther(t *testing.T) {
-	for status, exit := range map[int]int{http.StatusForbidden: 3, http.StatusNotFound: 0} {
-		inWorld(t, sandbox.Options{Conversations: 100}, func(w *world) {
-			statuses := map[string]int{}
-			for _, id := range w.IDs(conversations)[:40] {
-				statuses[id] = status
-			}
-			w.refuseThreads(statuses)
-			w.run(exit, "export", "--concurrency", "4")
-			for range 5 { // an outage stops a run, so it takes a few to try each of them once
-				w.try("export", "--concurrency", "4")
-			}
-			w.Add(conversations, 10)
-			w.run(0, "export", "--concurrency", "4")
-			w.wantCoverage(threads, fmt.Sprintf("partial: Ody answered %d for 40 of the conversations", status))
-			w.wantCounts(threads, 70, 10, 0, 0)
+	for _, test := range []struct{ status, exit int }{
+		{http.StatusForbidden, 3},
+		{http.StatusNotFound, 0},
+	} {
+		t.Run(http.StatusText(test.status), func(t *testing.T) {
+			inWorld(t, sandbox.Options{Conversations: 100}, func(w *world) {
+				statuses := map[string]int{}
+				for _, id := range w.IDs(conversations)[:40] {
+					statuses[id] = test.status
+				}
+				w.refuseThreads(statuses)
+				w.run(test.exit, "export", "--concurrency", "4")
+				for range 5 { // an outage stops a run, so it takes a few to try each of them once
+					w.try("export", "--concurrency", "4")
+				}
+				w.Add(conversations, 10)
+				w.run(0, "export", "--concurrency", "4")
+				w.wantCoverage(threads, fmt.Sprintf("partial: Ody answered %d for 40 of the conversations", test.status))
+				w.wantCounts(threads, 70, 10, 0, 0)
+			})
 		})
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"odysync/internal/testtool"
+
 	"github.com/goccy/go-yaml"
 	"github.com/tidwall/gjson"
 )
@@ -20,7 +22,7 @@ const (
 
 func helmTemplate(t *testing.T, values string) *exec.Cmd {
 	t.Helper()
-	need(t, "helm")
+	testtool.Need(t, "helm")
 	return exec.Command("helm", "template", "ody", "chart", "--values", writeFile(t, t.TempDir(), "values.yaml", values))
 }
 
@@ -161,20 +163,22 @@ func TestChartCarriesTheAlertRules(t *testing.T) {
 }
 
 func TestChartNamesWrongValues(t *testing.T) {
-	for values, want := range map[string]string{
-		"workspaces: [{name: a, fetchMinuts: 5}]":               "fetchMinuts",
-		"workspaces: [{name: Acme Inc}]":                        "/workspaces/0/name",
-		"workspaces: [{secret: a}]":                             "name",
-		"workspaces: []":                                        "/workspaces",
-		"workspaces: [{name: a}, {name: b, stateClaim: ody-a}]": "would share the volume",
-		"workspaces: [{name: a, stateClaim: x}, {name: a}]":     "listed twice",
-		"defaults: {callsEveryMinutes: 45}":                     "callsEveryMinutes",
-		"defaults: {startHour: 24}":                             "startHour",
-		"defaults: {to: ['postgres://u:hunter2@db/ody']}":       "PGPASSWORD",
-		"workspaces: [{name: " + strings.Repeat("a", 42) + "}]": "too long",
+	for _, test := range []struct{ name, values, want string }{
+		{"a mistyped key", "workspaces: [{name: a, fetchMinuts: 5}]", "fetchMinuts"},
+		{"a name with a space", "workspaces: [{name: Acme Inc}]", "/workspaces/0/name"},
+		{"no name", "workspaces: [{secret: a}]", "name"},
+		{"no workspace", "workspaces: []", "/workspaces"},
+		{"a shared volume", "workspaces: [{name: a}, {name: b, stateClaim: ody-a}]", "would share the volume"},
+		{"a name twice", "workspaces: [{name: a, stateClaim: x}, {name: a}]", "listed twice"},
+		{"minutes that do not divide an hour", "defaults: {callsEveryMinutes: 45}", "callsEveryMinutes"},
+		{"an hour out of range", "defaults: {startHour: 24}", "startHour"},
+		{"a password in a URL", "defaults: {to: ['postgres://u:hunter2@db/ody']}", "PGPASSWORD"},
+		{"a long name", "workspaces: [{name: " + strings.Repeat("a", 42) + "}]", "too long"},
 	} {
-		if out, err := helmTemplate(t, values).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
-			t.Errorf("%s: want an error with %q, got %v: %.300s", values, want, err, out)
-		}
+		t.Run(test.name, func(t *testing.T) {
+			if out, err := helmTemplate(t, test.values).CombinedOutput(); err == nil || !strings.Contains(string(out), test.want) {
+				t.Errorf("%s: want an error with %q, got %v: %.300s", test.values, test.want, err, out)
+			}
+		})
 	}
 }

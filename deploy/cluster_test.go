@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"odysync/internal/testtool"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -19,7 +21,7 @@ import (
 type cluster struct{ dir, kubeconfig string }
 
 func startCluster(t *testing.T) cluster {
-	need(t, "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm")
+	testtool.Need(t, "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm")
 	c := cluster{dir: t.TempDir()}
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
@@ -110,12 +112,20 @@ defaults: {callsEveryMinutes: 5, backupClaim: backups, pushgateway: "http://127.
   storageClass: fast, env: {ODYSYNC_RESERVE: "25"}, podLabels: {team: data}, podAnnotations: {a: b}, serviceAccountName: default,
   nodeSelector: {pool: batch}, tolerations: [{key: batch, operator: Exists}]}
 `
-	for values, want := range map[string]int{"": 1, everything + workspaces(1, 50): 150} {
-		manifest := writeFile(t, t.TempDir(), "all.yaml", output(t, helmTemplate(t, values)))
-		accepted := n.kubectl(t, "create", "--dry-run=server", "--validate=strict", "--filename", manifest)
-		if got := strings.Count(accepted, "cronjob.batch/"); got != want {
-			t.Errorf("%d CronJobs were accepted, want %d", got, want)
-		}
+	for _, test := range []struct {
+		name, values string
+		want         int
+	}{
+		{"the defaults", "", 1},
+		{"every feature and fifty workspaces", everything + workspaces(1, 50), 150},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			manifest := writeFile(t, t.TempDir(), "all.yaml", output(t, helmTemplate(t, test.values)))
+			accepted := n.kubectl(t, "create", "--dry-run=server", "--validate=strict", "--filename", manifest)
+			if got := strings.Count(accepted, "cronjob.batch/"); got != test.want {
+				t.Errorf("%d CronJobs were accepted, want %d", got, test.want)
+			}
+		})
 	}
 }
 
@@ -123,30 +133,31 @@ func (c cluster) testRetries(t *testing.T) {
 	n := c.namespace(t, "retries")
 	output(t, c.command("helm", "install", "ody", "chart", "--namespace", n.name, "--set", "defaults.retries=1"))
 	const evicted = `{"type": "DisruptionTarget", "status": "True"}`
-	for job, test := range map[string]struct {
+	for _, test := range []struct {
+		job        string
 		exits      []int
 		conditions string
 		want       string
 	}{
-		"resumed":   {[]int{75, 0}, "", "CompletionsReached"},
-		"given-up":  {[]int{1, 75}, "", "BackoffLimitExceeded"},
-		"evicted":   {[]int{75, 137, 75, 0}, evicted, "CompletionsReached"},
-		"wrong":     {[]int{2}, "", "PodFailurePolicy"},
-		"refused":   {[]int{3}, "", "PodFailurePolicy"},
-		"attention": {[]int{4}, evicted, "PodFailurePolicy"},
+		{"resumed", []int{75, 0}, "", "CompletionsReached"},
+		{"given-up", []int{1, 75}, "", "BackoffLimitExceeded"},
+		{"evicted", []int{75, 137, 75, 0}, evicted, "CompletionsReached"},
+		{"wrong", []int{2}, "", "PodFailurePolicy"},
+		{"refused", []int{3}, "", "PodFailurePolicy"},
+		{"attention", []int{4}, evicted, "PodFailurePolicy"},
 	} {
-		t.Run(job, func(t *testing.T) {
+		t.Run(test.job, func(t *testing.T) {
 			t.Parallel()
-			n.kubectl(t, "create", "job", job, "--from=cronjob/ody-example-export")
+			n.kubectl(t, "create", "job", test.job, "--from=cronjob/ody-example-export")
 			for _, exitCode := range test.exits {
-				n.endPod(t, job, exitCode, test.conditions)
+				n.endPod(t, test.job, exitCode, test.conditions)
 			}
 			var reason string
 			await(t, "the Job's end", func() bool {
-				reason = n.get(t, "job", job).Get("status.conditions.0.reason").Str
+				reason = n.get(t, "job", test.job).Get("status.conditions.0.reason").Str
 				return reason != ""
 			})
-			if pods := n.get(t, "pods", "--selector=job-name="+job).Get("items.#").Int(); reason != test.want || int(pods) != len(test.exits) {
+			if pods := n.get(t, "pods", "--selector=job-name="+test.job).Get("items.#").Int(); reason != test.want || int(pods) != len(test.exits) {
 				t.Errorf("the Job ended with %s after %d Pods, want %s after %d", reason, pods, test.want, len(test.exits))
 			}
 		})

@@ -11,25 +11,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"odysync/internal/testtool"
 )
-
-// missing skips a test that cannot run here, unless scripts/test has promised that it can.
-func missing(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is missing", what)
-	}
-	t.Skipf("%s is missing: scripts/test provides it", what)
-}
-
-func need(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			missing(t, program)
-		}
-	}
-}
 
 // output runs a command that must succeed.
 func output(t *testing.T, cmd *exec.Cmd) string {
@@ -104,6 +88,6 @@ func serve(t *testing.T, dir, program string, args ...string) {
 }
 
 func TestAlertRules(t *testing.T) {
-	need(t, "promtool")
+	testtool.Need(t, "promtool")
 	output(t, exec.Command("promtool", "test", "rules", "testdata/alerts_test.yaml"))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"odysync/checkpoint"
+	"odysync/internal/testtool"
 	"odysync/job/monitor"
 	"odysync/record"
 )
@@ -28,7 +29,7 @@ func report(t *testing.T, r monitor.Report, to monitor.Targets) {
 }
 
 func TestMetricsFileIsValidAndHasWhatTheAlertsUse(t *testing.T) {
-	need(t, "promtool")
+	testtool.Need(t, "promtool")
 	file := filepath.Join(t.TempDir(), "odysync.prom")
 	for range 2 { // the second reads the first
 		report(t, goodExport, monitor.Targets{MetricsFile: file})
@@ -45,7 +46,7 @@ func TestMetricsFileIsValidAndHasWhatTheAlertsUse(t *testing.T) {
 }
 
 func TestPushgatewayKeepsWorkspacesAndCommandsApart(t *testing.T) {
-	need(t, "prometheus-pushgateway")
+	testtool.Need(t, "prometheus-pushgateway")
 	address := "127.0.0.1:" + freePort(t)
 	serve(t, t.TempDir(), "prometheus-pushgateway", "--web.listen-address="+address, "--persistence.file=")
 	scrape := func() string {

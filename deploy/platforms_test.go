@@ -16,11 +16,12 @@ import (
 
 	"odysync/api/sandbox"
 	"odysync/internal/osfile"
+	"odysync/internal/testtool"
 )
 
 func TestWindowsUnderWine(t *testing.T) {
 	t.Parallel()
-	need(t, "x86_64-w64-mingw32-gcc", "zip", "wine")
+	testtool.Need(t, "x86_64-w64-mingw32-gcc", "zip", "wine")
 	dist, name := release(t, "windows_amd64"), "odysync_"+version+"_windows_amd64"
 	archive, err := zip.OpenReader(filepath.Join(dist, name+".zip"))
 	if err != nil {
@@ -41,7 +42,7 @@ func TestWindowsUnderWine(t *testing.T) {
 
 func TestArmUnderQemu(t *testing.T) {
 	t.Parallel()
-	need(t, "aarch64-linux-gnu-gcc", "qemu-aarch64")
+	testtool.Need(t, "aarch64-linux-gnu-gcc", "qemu-aarch64")
 	dist, name := release(t, "linux_arm64"), "odysync_"+version+"_linux_arm64"
 	output(t, in(dist, "tar", "--extract", "--file", name+".tar.gz"))
 	platform{"qemu-aarch64", filepath.Join(dist, name, "odysync"), nil}.test(t)

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"odysync/api/sandbox"
+	"odysync/internal/testtool"
 )
 
 const version = "9.8.7-test"
@@ -39,7 +40,7 @@ func TestRelease(t *testing.T) {
 	name := "odysync_" + version + "_linux_" + runtime.GOARCH
 
 	t.Run("the archive runs the demo", func(t *testing.T) {
-		need(t, "helm")
+		testtool.Need(t, "helm")
 		dist := release(t, "linux_"+runtime.GOARCH)
 		output(t, in(dist, "tar", "--extract", "--file", name+".tar.gz"))
 		binary := filepath.Join(dist, name, "odysync")
@@ -52,9 +53,9 @@ func TestRelease(t *testing.T) {
 		runDemo(t, binary)
 	})
 	t.Run("the image stops and resumes", func(t *testing.T) {
-		need(t, "buildah", "helm")
+		testtool.Need(t, "buildah", "helm")
 		if os.Geteuid() != 0 {
-			missing(t, "root, to run the image as another user,")
+			testtool.Missing(t, "root, to run the image as another user,")
 		}
 		testImage(t, filepath.Join(release(t, "image_"+runtime.GOARCH), name+"_image.tar"))
 	})

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"odysync/internal/testtool"
 )
 
 // host is a folder that stands for a server's root, set up as the manual says.
@@ -62,7 +64,7 @@ func TestTheManualsSchedules(t *testing.T) {
 	})
 	for _, unit := range []string{"odysync", "odysync@"} {
 		t.Run(unit+".service", func(t *testing.T) {
-			need(t, "systemd-analyze")
+			testtool.Need(t, "systemd-analyze")
 			service, dir := h.file(t, unit+".service"), t.TempDir()
 			writeFile(t, dir, unit+".service", service)
 			writeFile(t, dir, unit+".timer", h.file(t, unit+".timer"))

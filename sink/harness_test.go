@@ -261,14 +261,3 @@ func wantRefusal(t testing.TB, err error, saying string) {
 		t.Fatalf("%v does not match ErrSettings", err)
 	}
 }
-
-// need is a server or a tool that scripts/test provides.
-func need(t testing.TB, what, found string) string {
-	t.Helper()
-	if found == "" && os.Getenv("CI") != "" {
-		t.Fatalf("%s is missing: run scripts/test", what)
-	} else if found == "" {
-		t.Skipf("%s is missing: run scripts/test", what)
-	}
-	return found
-}

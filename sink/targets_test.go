@@ -24,6 +24,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"odysync/internal/testtool"
 	"odysync/sink"
 	"odysync/sink/destination"
 )
@@ -67,7 +68,7 @@ func newTarget(t testing.TB, name string) target {
 		to.db.SetMaxIdleConns(0) // reading the file's bytes would undo an open connection's locks
 		t.Cleanup(func() { check(to.db.Close()) })
 	case kind == "postgres":
-		to.spec, to.read = need(t, "PostgreSQL", os.Getenv("TEST_POSTGRES_URL")), readTable
+		to.spec, to.read = testtool.Server(t, "TEST_POSTGRES_URL"), readTable
 		to.options.Schema = uniqueName()
 		to.db = sqlx.MustOpen("pgx", to.spec+"&default_query_exec_mode=exec&timezone=UTC&search_path="+to.options.Schema)
 		t.Cleanup(func() {
@@ -98,7 +99,7 @@ func init() {
 }
 
 func s3Client(t testing.TB) *minio.Core {
-	host := strings.TrimPrefix(need(t, "an S3 server", os.Getenv("TEST_S3_ENDPOINT")), "http://")
+	host := strings.TrimPrefix(testtool.Server(t, "TEST_S3_ENDPOINT"), "http://")
 	return must(minio.NewCore(host, &minio.Options{Creds: credentials.NewEnvAWS(), Region: os.Getenv("AWS_REGION")}))
 }
 
@@ -198,8 +199,7 @@ func duckDB(t testing.TB, data []byte, query string) []row {
 
 func runDuckDB(t testing.TB, query string) (rows []row) {
 	t.Helper()
-	program, _ := exec.LookPath("duckdb")
-	command := exec.Command(need(t, "duckdb", program), "-no-stdin", "-jsonlines", "-c", "SET autoinstall_known_extensions = false; "+query)
+	command := exec.Command(testtool.Path(t, "duckdb"), "-no-stdin", "-jsonlines", "-c", "SET autoinstall_known_extensions = false; "+query)
 	command.Env = append(os.Environ(), "TZ=UTC")
 	out, err := command.CombinedOutput()
 	if err != nil {

@@ -33,31 +33,35 @@ func symptom(r reply, err error) string {
 }
 
 func TestFaultsLookAlikeInMemoryAndOverHTTP(t *testing.T) {
-	for fault, want := range map[sandbox.Fault]struct {
+	for _, test := range []struct {
+		name       string
+		fault      sandbox.Fault
 		symptom    string
 		deliveries int
 	}{
-		sandbox.Internal:       {"500 json", 0},
-		sandbox.BadGateway:     {"502 html", 0},
-		sandbox.Unavailable:    {"503 html", 0},
-		sandbox.GatewayTimeout: {"504 html", 0},
-		sandbox.Dropped:        {"no reply", 0},
-		sandbox.LateInternal:   {"500 json", 1},
-		sandbox.LateBadGateway: {"502 html", 1},
-		sandbox.LateDropped:    {"no reply", 1},
-		sandbox.HalfBody:       {"201 broke off", 1},
-		sandbox.HalfJSON:       {"201 not json", 1},
-		sandbox.NoBody:         {`201 ""`, 1},
-		sandbox.HTMLPage:       {"201 html", 1},
-		sandbox.EmptyObject:    {`201 "{}"`, 1},
+		{"500", sandbox.Internal, "500 json", 0},
+		{"502", sandbox.BadGateway, "502 html", 0},
+		{"503", sandbox.Unavailable, "503 html", 0},
+		{"504", sandbox.GatewayTimeout, "504 html", 0},
+		{"dropped", sandbox.Dropped, "no reply", 0},
+		{"500 after sending", sandbox.LateInternal, "500 json", 1},
+		{"502 after sending", sandbox.LateBadGateway, "502 html", 1},
+		{"dropped after sending", sandbox.LateDropped, "no reply", 1},
+		{"half a body", sandbox.HalfBody, "201 broke off", 1},
+		{"half the JSON", sandbox.HalfJSON, "201 not json", 1},
+		{"no body", sandbox.NoBody, `201 ""`, 1},
+		{"a web page", sandbox.HTMLPage, "201 html", 1},
+		{"an empty object", sandbox.EmptyObject, `201 "{}"`, 1},
 	} {
-		for _, c := range []caller{inMemory(t, sandbox.Options{}), overHTTP(t, sandbox.Options{})} {
-			c.FailNext(sandbox.Send, fault)
-			equal(t, "another route", symptom(c.try("/v1/api/calls", "")), "200 json")
-			equal(t, c.origin, symptom(c.try("/v1/api/messages", hello)), want.symptom)
-			equal(t, "deliveries after "+want.symptom, len(c.Deliveries()), want.deliveries)
-			equal(t, "the next request", symptom(c.try("/v1/api/messages", hello)), "201 json")
-		}
+		t.Run(test.name, func(t *testing.T) {
+			for _, c := range []caller{inMemory(t, sandbox.Options{}), overHTTP(t, sandbox.Options{})} {
+				c.FailNext(sandbox.Send, test.fault)
+				equal(t, "another route", symptom(c.try("/v1/api/calls", "")), "200 json")
+				equal(t, c.origin, symptom(c.try("/v1/api/messages", hello)), test.symptom)
+				equal(t, "deliveries after "+test.symptom, len(c.Deliveries()), test.deliveries)
+				equal(t, "the next request", symptom(c.try("/v1/api/messages", hello)), "201 json")
+			}
+		})
 	}
 }
 
@@ -82,24 +86,27 @@ func TestFaultRateIsSeededAndCanBeSwitchedOff(t *testing.T) {
 }
 
 func TestADeadlineEndsEveryWait(t *testing.T) {
-	for name, tc := range map[string]struct {
+	for _, test := range []struct {
+		name    string
 		latency time.Duration
 		faults  []sandbox.Fault
 		read    string
 	}{
-		"for headers":   {time.Minute, nil, ""},
-		"in silence":    {0, []sandbox.Fault{sandbox.Stall}, ""},
-		"between drops": {0, []sandbox.Fault{sandbox.Trickle}, `{"c`},
+		{"for headers", time.Minute, nil, ""},
+		{"in silence", 0, []sandbox.Fault{sandbox.Stall}, ""},
+		{"between drops", 0, []sandbox.Fault{sandbox.Trickle}, `{"c`},
 	} {
-		inVirtualTime(t, sandbox.Options{Latency: tc.latency}, func(t *testing.T, c caller) {
-			c.FailNext(sandbox.Calls, tc.faults...)
-			c.client.Timeout = 3500 * time.Millisecond
-			began := time.Now()
-			got, err := c.try("/v1/api/calls", "")
-			var timeout interface{ Timeout() bool }
-			equal(t, name+" timed out", errors.As(err, &timeout) && timeout.Timeout(), true)
-			equal(t, name+" took", time.Since(began), c.client.Timeout)
-			equal(t, name+" read", got.body, tc.read)
+		t.Run(test.name, func(t *testing.T) {
+			inVirtualTime(t, sandbox.Options{Latency: test.latency}, func(t *testing.T, c caller) {
+				c.FailNext(sandbox.Calls, test.faults...)
+				c.client.Timeout = 3500 * time.Millisecond
+				began := time.Now()
+				got, err := c.try("/v1/api/calls", "")
+				var timeout interface{ Timeout() bool }
+				equal(t, "timed out", errors.As(err, &timeout) && timeout.Timeout(), true)
+				equal(t, "took", time.Since(began), c.client.Timeout)
+				equal(t, "read", got.body, test.read)
+			})
 		})
 	}
 }

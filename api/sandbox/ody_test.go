@@ -42,11 +42,20 @@ func TestLastPageHasANullCursor(t *testing.T) {
 
 func TestKeysAndScopes(t *testing.T) {
 	anyKey := inMemory(t, sandbox.Options{})
-	for header, want := range map[string]int{
-		"Bearer ody_test_x": 200, "Bearer ody_live_x": 200,
-		"": 401, "ody_live_x": 401, "Bearer ody_live_": 401, "Bearer " + todenKey: 401,
+	for _, test := range []struct {
+		name, header string
+		want         int
+	}{
+		{"a test key", "Bearer ody_test_x", 200},
+		{"a live key", "Bearer ody_live_x", 200},
+		{"no header", "", 401},
+		{"no scheme", "ody_live_x", 401},
+		{"a bare prefix", "Bearer ody_live_", 401},
+		{"Toden's key", "Bearer " + todenKey, 401},
 	} {
-		equal(t, header, anyKey.get("contacts", "Authorization", header).status, want)
+		t.Run(test.name, func(t *testing.T) {
+			equal(t, test.header, anyKey.get("contacts", "Authorization", test.header).status, test.want)
+		})
 	}
 
 	c := inMemory(t, sandbox.Options{Key: odyKey, Scopes: []string{"contacts:read"}})
@@ -59,10 +68,21 @@ func TestKeysAndScopes(t *testing.T) {
 
 func TestOnlyAValidRequestIDIsEchoed(t *testing.T) {
 	c := inMemory(t, sandbox.Options{})
-	for id, echoed := range map[string]bool{"a_B-9": true, strings.Repeat("a", 64): true, strings.Repeat("a", 65): false, "a.b": false, "": false} {
-		got := c.get("nowhere", "X-Request-Id", id)
-		equal(t, "echo of "+id, got.header.Get("X-Request-Id") == id, echoed)
-		equal(t, "id in the envelope", got.field("error.requestId"), got.header.Get("X-Request-Id"))
+	for _, test := range []struct {
+		name, id string
+		echoed   bool
+	}{
+		{"allowed characters", "a_B-9", true},
+		{"the longest", strings.Repeat("a", 64), true},
+		{"too long", strings.Repeat("a", 65), false},
+		{"a dot", "a.b", false},
+		{"empty", "", false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			got := c.get("nowhere", "X-Request-Id", test.id)
+			equal(t, "echo of "+test.id, got.header.Get("X-Request-Id") == test.id, test.echoed)
+			equal(t, "id in the envelope", got.field("error.requestId"), got.header.Get("X-Request-Id"))
+		})
 	}
 }
 
@@ -95,13 +115,23 @@ func TestAlteredAndStaleCursorsAreRefused(t *testing.T) {
 
 func TestSearchPlaysEachUnknown(t *testing.T) {
 	const hit = `{"id":"m","body":"A Needle"}`
-	for mode, want := range map[sandbox.EmptySearch]string{sandbox.SearchRefused: "", sandbox.SearchEmpty: "0", sandbox.SearchAll: "7"} {
-		c := inMemory(t, sandbox.Options{Conversations: 2, ThreadLength: 3, SearchKey: "results", SearchWithoutQuery: mode})
-		c.Put(sandbox.Messages, hit)
-		equal(t, "hits", c.get("messages/search?q=neeDLE").body, `{"results":[`+hit+`]}`)
-		equal(t, "truth", c.Matches("needle"), map[string]string{"m": hit})
-		equal(t, "hits without q", c.get("messages/search").field("results.#"), want)
-		equal(t, "all messages", len(c.Truth(sandbox.Messages)), 7)
+	for _, test := range []struct {
+		name string
+		mode sandbox.EmptySearch
+		want string
+	}{
+		{"refused", sandbox.SearchRefused, ""},
+		{"no hits", sandbox.SearchEmpty, "0"},
+		{"every message", sandbox.SearchAll, "7"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			c := inMemory(t, sandbox.Options{Conversations: 2, ThreadLength: 3, SearchKey: "results", SearchWithoutQuery: test.mode})
+			c.Put(sandbox.Messages, hit)
+			equal(t, "hits", c.get("messages/search?q=neeDLE").body, `{"results":[`+hit+`]}`)
+			equal(t, "truth", c.Matches("needle"), map[string]string{"m": hit})
+			equal(t, "hits without q", c.get("messages/search").field("results.#"), test.want)
+			equal(t, "all messages", len(c.Truth(sandbox.Messages)), 7)
+		})
 	}
 }
 

@@ -12,28 +12,34 @@ import (
 
 func TestRateLimitIsAFixedWindowRoundedUp(t *testing.T) {
 	const start = 946684800 // where virtual time begins
-	for style, want := range map[sandbox.QuotaHeaders]string{
-		sandbox.QuotaSeconds: "3 0 8|  ",
-		sandbox.QuotaEpoch:   fmt.Sprint("  |3 0 ", start+600+11),
-		sandbox.QuotaNone:    "  |  ",
+	for _, test := range []struct {
+		name  string
+		style sandbox.QuotaHeaders
+		want  string
+	}{
+		{"seconds", sandbox.QuotaSeconds, "3 0 8|  "},
+		{"Unix time", sandbox.QuotaEpoch, fmt.Sprint("  |3 0 ", start+600+11)},
+		{"no headers", sandbox.QuotaNone, "  |  "},
 	} {
-		opts := sandbox.Options{ClockSkew: 10 * time.Minute, RateLimit: sandbox.RateLimit{Requests: 3, Window: 10 * time.Second, Headers: style}}
-		inVirtualTime(t, opts, func(t *testing.T, c caller) {
-			time.Sleep(time.Second / 4)
-			c.Spend(2)
-			time.Sleep(5 * time.Second / 2)
-			last := c.get("contacts")
-			equal(t, "the last in the window", last.status, 200)
-			equal(t, "quota", quota(last.header, "RateLimit-")+"|"+quota(last.header, "X-RateLimit-"), want)
-			equal(t, "date", last.header.Get("Date"), "Sat, 01 Jan 2000 00:10:02 GMT")
+		t.Run(test.name, func(t *testing.T) {
+			opts := sandbox.Options{ClockSkew: 10 * time.Minute, RateLimit: sandbox.RateLimit{Requests: 3, Window: 10 * time.Second, Headers: test.style}}
+			inVirtualTime(t, opts, func(t *testing.T, c caller) {
+				time.Sleep(time.Second / 4)
+				c.Spend(2)
+				time.Sleep(5 * time.Second / 2)
+				last := c.get("contacts")
+				equal(t, "the last in the window", last.status, 200)
+				equal(t, "quota", quota(last.header, "RateLimit-")+"|"+quota(last.header, "X-RateLimit-"), test.want)
+				equal(t, "date", last.header.Get("Date"), "Sat, 01 Jan 2000 00:10:02 GMT")
 
-			time.Sleep(7499 * time.Millisecond)
-			refused := c.get("calls")
-			equal(t, "one more", refused.field("error.code"), "resource_exhausted")
-			equal(t, "Retry-After", refused.header.Get("Retry-After"), "1")
-			time.Sleep(time.Millisecond)
-			equal(t, "the next window", c.get("calls").status, 200)
-			equal(t, "counters", []int{c.Throttled(), c.Requests(sandbox.Calls), c.Requests()}, []int{1, 2, 3})
+				time.Sleep(7499 * time.Millisecond)
+				refused := c.get("calls")
+				equal(t, "one more", refused.field("error.code"), "resource_exhausted")
+				equal(t, "Retry-After", refused.header.Get("Retry-After"), "1")
+				time.Sleep(time.Millisecond)
+				equal(t, "the next window", c.get("calls").status, 200)
+				equal(t, "counters", []int{c.Throttled(), c.Requests(sandbox.Calls), c.Requests()}, []int{1, 2, 3})
+			})
 		})
 	}
 }

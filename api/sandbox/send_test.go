@@ -50,18 +50,21 @@ func TestSendPlaysEachUnknown(t *testing.T) {
 }
 
 func TestRefusedSendsDeliverNothing(t *testing.T) {
-	for name, tc := range map[string]struct {
+	for _, test := range []struct {
+		name            string
 		opts            sandbox.Options
 		body, key, code string
 	}{
-		"long key":      {sandbox.Options{}, hello, strings.Repeat("k", 201), "invalid_argument"},
-		"not JSON":      {sandbox.Options{}, "to=1", "k", "invalid_argument"},
-		"no text":       {sandbox.Options{}, `{"to":"+15125550123"}`, "k", "invalid_argument"},
-		"undeliverable": {sandbox.Options{Undeliverable: []string{"+15125550123"}}, hello, "k", "invalid_argument"},
-		"no number":     {sandbox.Options{NoSendingNumber: true}, hello, "k", "failed_precondition"},
+		{"long key", sandbox.Options{}, hello, strings.Repeat("k", 201), "invalid_argument"},
+		{"not JSON", sandbox.Options{}, "to=1", "k", "invalid_argument"},
+		{"no text", sandbox.Options{}, `{"to":"+15125550123"}`, "k", "invalid_argument"},
+		{"undeliverable", sandbox.Options{Undeliverable: []string{"+15125550123"}}, hello, "k", "invalid_argument"},
+		{"no number", sandbox.Options{NoSendingNumber: true}, hello, "k", "failed_precondition"},
 	} {
-		c := inMemory(t, tc.opts)
-		equal(t, name, c.send(tc.body, tc.key).field("error.code"), tc.code)
-		equal(t, name+" deliveries", len(c.Deliveries()), 0)
+		t.Run(test.name, func(t *testing.T) {
+			c := inMemory(t, test.opts)
+			equal(t, "code", c.send(test.body, test.key).field("error.code"), test.code)
+			equal(t, "deliveries", len(c.Deliveries()), 0)
+		})
 	}
 }

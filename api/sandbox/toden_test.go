@@ -51,22 +51,25 @@ func TestACheckIsChargedOnceAndReachesItsResult(t *testing.T) {
 
 func TestTodenRefusalsChargeNothing(t *testing.T) {
 	good := check("kyc-1", goodNumber)
-	for want, tc := range map[string]struct {
+	for _, test := range []struct {
+		want    string
 		account sandbox.TodenOptions
 		body    string
 	}{
-		"400 Bad Request":           {sandbox.TodenOptions{}, check("kyc-1", "1234567891")},
-		"401 Unauthorized":          {sandbox.TodenOptions{Key: todenKey}, good},
-		"402 Insufficient credit":   {sandbox.TodenOptions{Credit: -1}, good},
-		"403 Forbidden":             {sandbox.TodenOptions{ForeignRequests: []string{"kyc-1"}}, good},
-		"403 business_not_approved": {sandbox.TodenOptions{NotApproved: true}, good},
-		"403 id_type_not_allowed":   {sandbox.TodenOptions{AllowedIDTypes: []string{"nin"}}, good},
-		"422 missing_documents":     {sandbox.TodenOptions{}, strings.Replace(good, "bvn", "passport", 1)},
+		{"400 Bad Request", sandbox.TodenOptions{}, check("kyc-1", "1234567891")},
+		{"401 Unauthorized", sandbox.TodenOptions{Key: todenKey}, good},
+		{"402 Insufficient credit", sandbox.TodenOptions{Credit: -1}, good},
+		{"403 Forbidden", sandbox.TodenOptions{ForeignRequests: []string{"kyc-1"}}, good},
+		{"403 business_not_approved", sandbox.TodenOptions{NotApproved: true}, good},
+		{"403 id_type_not_allowed", sandbox.TodenOptions{AllowedIDTypes: []string{"nin"}}, good},
+		{"422 missing_documents", sandbox.TodenOptions{}, strings.Replace(good, "bvn", "passport", 1)},
 	} {
-		c := inMemory(t, sandbox.Options{Toden: tc.account})
-		got := c.call("/api/kyc/verify", tc.body, "Authorization", "Bearer pk_test_x")
-		equal(t, "refusal", fmt.Sprint(got.status, " ", got.field("error")), want)
-		equal(t, want+" charges", len(c.Charges()), 0)
+		t.Run(test.want, func(t *testing.T) {
+			c := inMemory(t, sandbox.Options{Toden: test.account})
+			got := c.call("/api/kyc/verify", test.body, "Authorization", "Bearer pk_test_x")
+			equal(t, "refusal", fmt.Sprint(got.status, " ", got.field("error")), test.want)
+			equal(t, "charges", len(c.Charges()), 0)
+		})
 	}
 }
 

@@ -14,23 +14,24 @@ import (
 )
 
 func TestSweepsEqualTheTruthForEveryShapeOfWorkspace(t *testing.T) {
-	for name, tc := range map[string]struct {
+	for _, test := range []struct {
+		name        string
 		opts        sandbox.Options
 		least, most int // bytes in a contact
 	}{
-		"plain":       {sandbox.Options{}, 340, 460},
-		"prerendered": {sandbox.Options{Prerender: true}, 340, 460},
-		"sequential":  {sandbox.Options{SequentialIDs: true}, 320, 440},
-		"gzip":        {sandbox.Options{Gzip: true}, 340, 460},
-		"wide":        {sandbox.Options{ExtraFields: 50}, 1400, 1800},
-		"padded":      {sandbox.Options{Padding: 2000}, 2340, 2560},
+		{"plain", sandbox.Options{}, 340, 460},
+		{"prerendered", sandbox.Options{Prerender: true}, 340, 460},
+		{"sequential", sandbox.Options{SequentialIDs: true}, 320, 440},
+		{"gzip", sandbox.Options{Gzip: true}, 340, 460},
+		{"wide", sandbox.Options{ExtraFields: 50}, 1400, 1800},
+		{"padded", sandbox.Options{Padding: 2000}, 2340, 2560},
 	} {
-		t.Run(name, func(t *testing.T) {
-			tc.opts.Contacts, tc.opts.Conversations, tc.opts.Calls = 250, 120, 60
-			c := overHTTP(t, tc.opts)
+		t.Run(test.name, func(t *testing.T) {
+			test.opts.Contacts, test.opts.Conversations, test.opts.Calls = 250, 120, 60
+			c := overHTTP(t, test.opts)
 			equal(t, "contacts", len(c.sweep(sandbox.Contacts)), 250)
 			for _, contact := range c.Truth(sandbox.Contacts) {
-				if len(contact) < tc.least || len(contact) > tc.most {
+				if len(contact) < test.least || len(contact) > test.most {
 					t.Fatalf("a contact of %d bytes: %s", len(contact), contact)
 				}
 			}
@@ -45,7 +46,7 @@ func TestSweepsEqualTheTruthForEveryShapeOfWorkspace(t *testing.T) {
 				equal(t, "thread", c.get("conversations/"+id).body, thread)
 				equal(t, "valid thread", gjson.Valid(thread), true)
 			}
-			equal(t, "compressed", c.get("calls", "Accept-Encoding", "gzip").header.Get("Content-Encoding") == "gzip", tc.opts.Gzip)
+			equal(t, "compressed", c.get("calls", "Accept-Encoding", "gzip").header.Get("Content-Encoding") == "gzip", test.opts.Gzip)
 		})
 	}
 }

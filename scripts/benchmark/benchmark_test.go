@@ -93,13 +93,18 @@ mkdir export
 echo '{"streams":{"contacts":{"file":"contacts.jsonl","records":1000}}}' >export/manifest.json
 echo '{}' >export/contacts.jsonl
 `
-	for script, want := range map[string]string{losesRecords: "holds 1 contacts, not 1000", "#!/bin/sh\nexit 4\n": "exit status 4"} {
-		b.odysync = b.dir + "/odysync"
-		if err := os.WriteFile(b.odysync, []byte(script), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := b.take(export(small, lists[:1]), 1); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error with %q", err, want)
-		}
+	for _, test := range []struct{ name, script, want string }{
+		{"lost records", losesRecords, "holds 1 contacts, not 1000"},
+		{"another exit code", "#!/bin/sh\nexit 4\n", "exit status 4"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			b.odysync = b.dir + "/odysync"
+			if err := os.WriteFile(b.odysync, []byte(test.script), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := b.take(export(small, lists[:1]), 1); err == nil || !strings.Contains(err.Error(), test.want) {
+				t.Errorf("got %v, want an error with %q", err, test.want)
+			}
+		})
 	}
 }
