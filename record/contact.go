@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"odysync/record/rawjson"
 )
 
 // Contact is what a contact's record says.
@@ -37,7 +35,7 @@ func (r *Reader) Contact(json []byte) Contact {
 		Phones: found.labelled(RolePhone), Emails: found.labelled(RoleEmail),
 		Addresses: found.addresses(), Tags: found.every(RoleTags).texts(),
 	}
-	c.OptedOut = found.best(RoleOptedOut).found() || rawjson.Kind(found.best(RoleOptedIn).value) == 'f'
+	c.OptedOut = found.best(RoleOptedOut).found() || isFalse(found.best(RoleOptedIn).value)
 	return c
 }
 

@@ -56,7 +56,7 @@ func (r *Reader) child(parent *field, quotedKey []byte) *field {
 		return known
 	}
 	key := string(rawjson.Text(quotedKey))
-	f := &field{of: parent.of, key: key, path: key, words: wordsOf(key), parent: parent, children: map[string]*field{}}
+	f := &field{of: parent.of, key: key, path: key, words: synonyms.Replace(wordsOf(key)), parent: parent, children: map[string]*field{}}
 	if parent.parent != nil {
 		f.path, f.words = parent.path+"."+f.path, parent.words+"."+f.words
 	}

@@ -66,37 +66,3 @@ func isLink(value []byte) bool {
 	u, err := url.Parse(text)
 	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && !strings.ContainsAny(text, " \t\r\n")
 }
-
-var (
-	// signingParameter matches what the usual stores and CDNs add to a link to sign it or end its life.
-	signingParameter = path(`x (amz|goog|oss|ms) .*|.*(signature|token|expir|credential|hmac|secret).*|.*\b(sig|sign|signed|auth|jwt|nonce|hash|mac|policy|exp|ttl)\b.*` +
-		`|(key pair|aws access key|google access|key) id|(api|access) key|key name|valid (until|to|from)|until|issued( at)?|iat|timestamp|ts|verify|hdnts` +
-		`|e|s|t|se|sp|spr|sr|st|sv|sk(oid|tid|t|e|s|v)`)
-	// namingParameter matches what only says which file is meant.
-	namingParameter = path(`((file|media|attachment|recording|message|call) )?(id|sid|name|index)|file|part|n|v|version|format|type|size|w|h|alt`)
-)
-
-// Unsigned is a link that is safe to show. Of its query it keeps only what
-// plainly names the file, since a signature may go by any name.
-func Unsigned(link string) string { return withParameters(link, namingParameter.matches) }
-
-// StableLink is the same for every signature of one link. It is for comparing and never
-// for showing: it keeps any parameter that is not known to sign, as that may name the file.
-func StableLink(link string) string {
-	return withParameters(link, func(words string) bool { return !signingParameter.matches(words) })
-}
-
-func withParameters(link string, keep func(words string) bool) string {
-	u, err := url.Parse(link)
-	if err != nil {
-		return ""
-	}
-	query := u.Query()
-	for name := range query {
-		if !keep(wordsOf(name)) {
-			delete(query, name)
-		}
-	}
-	u.User, u.RawQuery, u.ForceQuery, u.Fragment = nil, query.Encode(), false, ""
-	return u.String()
-}

@@ -16,6 +16,8 @@ func TestOnlyWhatOdyAttachedIsALink(t *testing.T) {
 			"/avatarUrl/0", "contacts.website contacts.profileUrl contacts.customFields.photo contacts.socialMedia"},
 		{"messages", record.Threads, "", `{"id":"t","thread":{"messages":[{"sid":"m","body":LINK,"mediaUrls":[LINK,LINK],"attachments":[{"url":LINK,"name":LINK}],"linkPreview":{"image":LINK}}]}}`,
 			"m/mediaUrls/0 m/mediaUrls/1 m/attachments.url/0", "thread_messages.attachments.name thread_messages.linkPreview.image"},
+		{"words that begin alike", record.Messages, "", `{"voiceNoteUrl":LINK,"customer":{"photoUrl":LINK},"note":{"image":LINK},"customfields":{"image":LINK}}`,
+			"/voiceNoteUrl/0 /customer.photoUrl/0", "messages.note.image messages.customfields.image"},
 		{"beside the messages", record.Threads, "", `{"id":"t","thread":{"messages":[],"attachments":[{"id":"a","url":LINK}]}}`, "a/url/0", ""},
 		{"text around a link", record.Calls, "", `{"recording":"https://example.com/a is the link","media":"see https://example.com/a"}`, "", ""},
 		{"escaped slashes", record.Calls, "", `{"mms_url":"https:\/\/example.com\/a"}`, "/mms_url/0", ""},
@@ -39,6 +41,9 @@ func TestOnlyWhatOdyAttachedIsALink(t *testing.T) {
 
 func TestUnsignedShowsNoSignatureOfAnyName(t *testing.T) {
 	equal(t, record.Unsigned("https://user:secret@example.com/a.jpg?X-Amz-Signature=secret&zz=secret&id=7#secret"), "https://example.com/a.jpg?id=7")
+	for _, segment := range []string{"eyJhbGciOiJIUzI1NiJ9.e30.secret", "s--secret--", "exp=1~hmac=secret"} {
+		equal(t, record.Unsigned("https://example.com/"+segment+"/a.jpg"), "https://example.com/a.jpg")
+	}
 }
 
 func TestSameRecord(t *testing.T) {
@@ -52,6 +57,9 @@ func TestSameRecord(t *testing.T) {
 		{"Amazon", link("X-Amz-Date=1&X-Amz-Expires=9&X-Amz-Signature=a"), link("X-Amz-Date=2&X-Amz-Expires=9&X-Amz-Signature=b"), true},
 		{"CloudFront", link("Expires=1&Signature=a&Key-Pair-Id=k"), link("Expires=2&Signature=b&Key-Pair-Id=l"), true},
 		{"Azure", link("se=1&st=1&sig=a"), link("se=2&st=2&sig=b"), true},
+		{"an unusual name", link("ex=1&hm=" + strings.Repeat("a", 32)), link("ex=2&hm=" + strings.Repeat("b", 32)), true},
+		{"a key that is signed", link("key=" + strings.Repeat("a", 32) + "&e=1&sig=a"), link("key=" + strings.Repeat("b", 32) + "&e=1&sig=a"), false},
+		{"a key that does not expire", link("key=" + strings.Repeat("a", 32)), link("key=" + strings.Repeat("b", 32)), false},
 		{"a token", link("id=1&token=a"), link("token=b&id=1"), true},
 		{"an expiry beside a link", `{"url":"https://example.com/a","expiresAt":1}`, `{"url":"https://example.com/a","expiresAt":2}`, true},
 		{"a named expiry", `{"recordingUrl":"https://example.com/a","recording_url_expires_at":1}`, `{"recordingUrl":"https://example.com/a","recording_url_expires_at":2}`, true},

@@ -77,7 +77,7 @@ func NewReader(fields, media []string) (*Reader, error) {
 // Roles lists the roles that --field can set.
 func Roles() (roles []Role) {
 	for _, rule := range rules {
-		if rule.role != roleMedia && !slices.Contains(roles, rule.role) {
+		if !slices.Contains(fixedRoles, rule.role) && !slices.Contains(roles, rule.role) {
 			roles = append(roles, rule.role)
 		}
 	}
@@ -126,9 +126,15 @@ func (r *Reader) guesses(f *field) (guesses []guess) {
 			guesses = append(guesses, guess{role: o.role, rank: overrideRank, look: anyLookOf(o.role)})
 		}
 	}
-	for i, rule := range rules {
-		if rule.of&f.of != 0 && !overridden[rule.role] && rule.path.matches(f.words) && !exceptions[rule.role].matches(f.words) {
-			guesses = append(guesses, guess{role: rule.role, rank: overrideRank + 1 + i, look: rule.look})
+	spellings := []string{f.words}
+	if wrapper, inner, _ := strings.Cut(f.words, "."); f.of == ofMessage && inner != "" && slices.Contains(messageWrappers, wrapper) {
+		spellings = append(spellings, inner)
+	}
+	for round, words := range spellings {
+		for i, rule := range rules {
+			if rule.of&f.of != 0 && !overridden[rule.role] && rule.path.matches(words) && !exceptions[rule.role].matches(f.words) {
+				guesses = append(guesses, guess{role: rule.role, rank: overrideRank + 1 + round*len(rules) + i, look: rule.look})
+			}
 		}
 	}
 	return guesses

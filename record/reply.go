@@ -120,6 +120,8 @@ var (
 	positionField = path(`(.*\.)?((start|end|current|first|last|read|sync|newer) cursor)`)
 	// After the first page, these point back at pages that have been read.
 	backwardField = path(`(.*\.)?((has )?(previous|prev|newer|before|after).*|cursor|page token)`)
+	// The number of pages is the same on the last of them.
+	pageCountField = path(paging + pageCount)
 )
 
 func (all facts) signsOfMore() facts {
@@ -155,14 +157,15 @@ func (r *Reader) Join(pages []Reply) Reply {
 		replacements[sign.path] = []byte("null")
 	}
 	r.walk(ofReply, last.JSON, func(l leaf) {
-		if replacements[l.path] != nil && l.path != first.array.path {
+		if replacements[l.path] != nil && l.path != first.array.path && !pageCountField.matches(l.words) {
 			replacements[l.path] = l.value
 		}
 	})
 	joined := r.Reply(appendReplaced(nil, first.JSON, "", replacements))
 	joined.Cursor, joined.More = last.Cursor, ""
 	for _, sign := range last.signs {
-		if replacements[sign.path] != nil || !backwardField.matches(sign.words) {
+		pointsBack := replacements[sign.path] == nil && backwardField.matches(sign.words)
+		if !pointsBack && !pageCountField.matches(sign.words) {
 			joined.More = sign.path
 		}
 	}

@@ -61,8 +61,13 @@ const (
 	RoleOptedOut     Role = "opted-out"
 	RoleOptedIn      Role = "opted-in"
 
-	roleMedia Role = "media" // set by --media
+	roleMedia   Role = "media" // set by --media
+	roleHits    Role = "hits"
+	roleOtherID Role = "other-id"
 )
+
+// fixedRoles are those that --field cannot set.
+var fixedRoles = []Role{roleMedia, roleHits, roleOtherID}
 
 // A rule gives a role to the fields whose path matches and whose value has the right look.
 type rule struct {
@@ -79,10 +84,11 @@ const (
 	sender    = `(from|sender|caller|source|author|originator|call from)`
 	receiver  = `(to|recipient|callee|called|destination|receiver|call to)s?`
 	wrapper   = `((data|result|conversation|thread)\.)*`
-	paging    = `((data|result|conversation|thread|meta|metadata|pagination|paging|page|page info|links|cursors|navigation|messages|response metadata)\.)*`
+	paging    = `((data|result|conversation|thread|meta|metadata|pagination|paging|page|page info|links|cursors|navigation|history|messages?( (meta|metadata|pagination|paging|page|page info))?|response metadata)\.)*`
 	listing   = `(data|items|results|records|nodes|edges|list|entries)`
 	details   = `((default fields|fields|properties|attributes|profile|contact|data)\.)?`
 	postal    = details + `((\w+ )?address(es)?(\.| ))?`
+	pageCount = `((total|num) pages|pages|page count)`
 	inSeconds = `(\.seconds)?`
 	texting   = `((sms|text|texts|marketing|sms marketing) )?`
 )
@@ -96,16 +102,24 @@ var rules = []rule{
 	{RoleMessages, ofReply, path(wrapper + `messages(\.` + listing + `)?`), isObjects},
 	{RoleMessages, ofReply, path(`(.*\.)?(\w+ )?messages(\.` + listing + `)?`), isObjects},
 	{RoleMessages, ofReply, path(`|` + wrapper + `(` + listing + `|thread|texts|sms|history|timeline|activity|activities|events)`), isObjects},
+	{roleHits, ofReply, path(`(.*\.)?messages(\.` + listing + `)?`), isObjects},
+	{roleHits, ofReply, path(`(.*\.)?(results|hits|matches)`), isObjects},
+	{roleHits, ofReply, path(`.*`), isObjects},
 
 	{RoleCount, ofReply | ofConversation, path(`((\w+ ?){1,2}\.)*(messages?(\.| )(count|total|total count)|(total|num|number of) messages|total message count)`), isCount},
 	{RoleCount, ofReply, path(paging + `(count|total|total (count|items|elements|entries|results|records|size))`), isCount},
 	{RoleCursor, ofReply, path(paging + `(messages )?next cursor`), isText},
-	{RoleMore, ofReply, path(paging + `(messages )?((has|is) )?(more|next|older|earlier|previous|prev|truncated)( (messages|page|pages|results|items|history|available))*( (token|url|uri|link|offset|id|number|key|marker))?(\.(uri|url|href|after))?`), isSet},
+	{RoleMore, ofReply, path(paging + `(messages )?((has|is) )?(more|next|older|earlier|previous|prev|truncated|remaining|omitted)( (messages|page|pages|batch|results|items|history|available|before|after|max|min))*( (token|url|uri|link|offset|id|number|key|marker|count))?(\.(uri|url|href|after))?`), isSet},
 	{RoleMore, ofReply, path(paging + `((\w+ )*cursor|(page|continuation) token|before|after)`), isSet},
+	{RoleMore, ofReply, path(paging + `(is )?(last page|end of (history|messages|list))`), isFalse},
+	{RoleMore, ofReply, path(paging + pageCount), isOverOne},
 
 	{RoleID, ofMessage, path(`id`), isIdentifier},
 	{RoleID, ofMessage, path(`(message|msg|sms) (id|sid|uuid)`), isIdentifier},
 	{RoleID, ofMessage, path(`sid|uuid|uid|guid`), isIdentifier},
+	{roleOtherID, ofContact, path(`(contact )?(id|sid|uuid|guid)`), isIdentifier},
+	{roleOtherID, ofConversation, path(`((conversation|thread) )?(id|sid|uuid|guid)`), isIdentifier},
+	{roleOtherID, ofCall, path(`(call )?(id|sid|uuid|guid)`), isIdentifier},
 
 	{RoleTime, ofConversation, path(`(last|latest) (activity|message|event)(\.created|\.sent)?( (at|time|date|on))?` + inSeconds), isTime},
 	{RoleTime, ofConversation, path(`(date )?(updated|modified|last modified)( (at|time|on))?` + inSeconds), isTime},
@@ -162,15 +176,22 @@ var rules = []rule{
 // Fields that a rule would match, but that mean something else.
 var exceptions = map[Role]pattern{
 	RoleCount:    path(`.*\b(unread|unseen|new|failed|pending|contact|inbox|workspace|account|user)\b.*`),
+	roleHits:     path(`(.*\.)?(error|warning|facet|suggestion)s?(\..*)?`),
 	RolePhone:    path(`.*\b(emergency|owner|inbox|assigned)\b.*`),
 	RoleEmail:    path(`.*\b(emergency|owner|assigned|assignee|agent|user)\b.*`),
 	RoleStreet:   path(`.*\b(e mail|ip|web|mac)\b.*`),
 	RoleOptedOut: path(`.*\be mail\b.*`),
 	RoleOptedIn:  path(`.*\be mail\b.*`),
 	// What a person typed is never fetched, nor is a page that is only about a file.
-	roleMedia: path(`.*\b(custom|note|comment|metadata|properties|attributes|extra|website|social|link preview|unfurl|meeting|video call|callback|webhook).*` +
+	roleMedia: path(`.*\b(custom(\b|field|data|attr|prop)|note|comment|metadata|properties|attributes|extra|website|social|link preview|unfurl|meeting|video call|callback|webhook).*` +
 		`|.*\b(body|text|content|message|preview|snippet|summary|description|subject|caption|name|title|label)`),
 }
+
+// synonyms are respelled before the rules see them, since "note" and "message" otherwise mark what a person typed.
+var synonyms = strings.NewReplacer("voice note", "voice mail", "voice message", "voice mail", "voice memo", "voice mail")
+
+// messageWrappers are the keys under which an item may hold its message, as in edges[].node. Its own fields win.
+var messageWrappers = []string{"node", "message"}
 
 // changingField matches the fields of a message that change as it is delivered and read.
 var changingField = path(`(.* )?(status|state)|(is |date )?(delivery|delivered|read|seen|updated|modified|error|failed|reaction).*`)

@@ -29,7 +29,7 @@ func ThreadParts(thread []byte) (reply, earlier []byte) {
 // ThreadRecord makes the threads record for a conversation's reply. Stored is its last
 // record, or nil; if the reply says nothing new, stored itself is the result.
 func (r *Reader) ThreadRecord(id string, reply, stored []byte) []byte {
-	if last, _ := ThreadParts(stored); last != nil && SameRecord(r.withoutCursors(last), r.withoutCursors(reply)) {
+	if last, _ := ThreadParts(stored); last != nil && SameRecord(r.withoutPerRequest(last), r.withoutPerRequest(reply)) {
 		return stored
 	}
 	return r.FreshThreadRecord(id, reply, stored)
@@ -81,14 +81,35 @@ func (r *Reader) LosesItems(stored, replacement []byte) bool {
 	return len(lostItems(r.Items(stored), r.Items(replacement))) > 0
 }
 
-// withoutCursors blanks what may be new in every reply, though the thread has not changed.
-func (r *Reader) withoutCursors(reply []byte) []byte {
-	blanks := map[string][]byte{}
-	for _, sign := range r.readOnly(ofReply, reply, RoleCursor, RoleMore) {
-		if isText(sign.value) {
-			blanks[sign.path] = []byte("true")
-		}
+// smallestCap is the fewest messages at which a thread is likely to be cut off.
+const smallestCap = 20
+
+// SkipsMessages reports whether a reply looks capped, and shares no message with the one in a threads record.
+func (r *Reader) SkipsMessages(stored []byte, reply Reply) bool {
+	last, _ := ThreadParts(stored)
+	if last == nil || len(reply.Messages) < smallestCap {
+		return false
 	}
+	ids := map[string]bool{}
+	for _, message := range reply.Messages {
+		ids[r.ItemID(message, true)] = true
+	}
+	before := r.Reply(last).Messages
+	return len(before) > 0 && !slices.ContainsFunc(before, func(message []byte) bool { return ids[r.ItemID(message, true)] })
+}
+
+// perRequestField matches what describes a request and not its thread.
+var perRequestField = path(`((meta|metadata|response metadata)\.)?((request|trace|correlation) id|(generated|fetched|retrieved|served) at` +
+	`|server time|timestamp|now|(took|elapsed|latency|response time)( ms)?)`)
+
+// withoutPerRequest blanks what may be new in every reply, though the thread has not changed.
+func (r *Reader) withoutPerRequest(reply []byte) []byte {
+	blanks := map[string][]byte{}
+	r.walk(ofReply, reply, func(l leaf) {
+		if isText(l.value) && len(facts{}.add(l).signsOfMore()) > 0 || perRequestField.matches(l.words) || positionField.matches(l.words) {
+			blanks[l.path] = []byte("true")
+		}
+	})
 	if len(blanks) == 0 {
 		return reply
 	}

@@ -54,6 +54,13 @@ func TestSignsOfMore(t *testing.T) {
 		{`"nextPageToken":"x"`, "nextPageToken", 0},
 		{`"nextCursor":"x"`, "nextCursor", 0},
 		{`"truncated":true`, "truncated", 0},
+		{`"paging":{"page":1,"totalPages":3}`, "paging.totalPages", 0},
+		{`"isLastPage":false`, "isLastPage", 0},
+		{`"remaining":80`, "remaining", 0},
+		{`"olderMessagesCount":80`, "olderMessagesCount", 0},
+		{`"messagesMeta":{"hasMore":true}`, "messagesMeta.hasMore", 0},
+		{`"next_max_id":12`, "next_max_id", 0},
+		{`"totalPages":1,"isLastPage":true,"remaining":0,"rateLimit":{"remaining":90}`, "", 0},
 		{`"unreadCount":130,"unreadMessageCount":9,"participantCount":3,"contact":{"messageCount":900}`, "", 0},
 		{`"hasMore":false,"nextCursor":null,"cursor":"","nextPage":0`, "", 0},
 		{`"pageInfo":{"hasNextPage":false,"endCursor":"x"}`, "", 0},
@@ -83,6 +90,24 @@ func TestJoin(t *testing.T) {
 	}
 }
 
+func TestTheNumberOfPagesIsNoSignOnceAllAreRead(t *testing.T) {
+	joined := guesses.Join([]record.Reply{
+		guesses.Reply([]byte(`{"messages":[{"id":2}],"totalPages":2,"nextCursor":"p2"}`)),
+		guesses.Reply([]byte(`{"messages":[{"id":1}],"totalPages":2,"nextCursor":null}`)),
+	})
+	equal(t, []string{joined.More, guesses.Reply(joined.JSON).More}, []string{"", ""})
+}
+
+func TestTheConversationInAThread(t *testing.T) {
+	for _, c := range []struct{ reply, want string }{
+		{`{"conversation":{"contact":{"id":"c"},"id":"t"},"messages":[]}`, `{"contact":{"id":"c"},"id":"t"}`},
+		{`{"id":"t","status":"done","messages":{"data":[{"id":"m"}]}}`, `{"id":"t","status":"done"}`},
+		{`[{"id":"t"}]`, `{"id":"t"}`},
+	} {
+		t.Run(c.reply, func(t *testing.T) { equal(t, string(guesses.ConversationIn("t", []byte(c.reply))), c.want) })
+	}
+}
+
 // summary spells a thread's messages as their texts, in brackets if Ody no longer returns them.
 func summary(thread []byte) string {
 	messages, _ := guesses.ThreadMessages(thread)
@@ -108,6 +133,7 @@ func TestAThreadOverSeveralNights(t *testing.T) {
 		{"newest first", []string{`[` + at(1) + `,` + at(0) + `]`, `[` + at(2) + `,` + at(1) + `]`}, "(0) 1 2"},
 		{"no times", []string{`[{"id":1,"body":"a"}]`, `[{"id":2,"body":"b"}]`, `[{"id":3,"body":"c"}]`}, "(a) (b) c"},
 		{"a status moves on", []string{`[{"sid":"1","body":"a","status":"queued"}]`, `[{"sid":"1","body":"a","status":"sent"}]`}, "a"},
+		{"the same in a wrapper", []string{`[{"node":{"id":1,"body":"a","status":"queued"}}]`, `[{"node":{"id":1,"body":"a","status":"sent"}}]`}, "a"},
 		{"the same with no id", []string{`[{"body":"a","status":"queued"}]`, `[{"status":"sent","body":"a"}]`}, "a"},
 		{"one text twice with no id", []string{`[{"body":"ok","status":"read"},{"body":"ok","status":"sent"}]`, `[{"body":"ok","status":"sent"}]`}, "(ok) ok"},
 		{"two messages with one id", []string{`[{"id":1,"body":"a"},{"id":1,"body":"b"}]`, `[{"id":1,"body":"b"}]`}, "(a) b"},
@@ -147,9 +173,9 @@ func TestOtherArraysKeepTheirLostItemsToo(t *testing.T) {
 	equal(t, []bool{guesses.LosesItems(stored, replacement), guesses.LosesItems(replacement, stored)}, []bool{false, true})
 }
 
-func TestANewCursorIsNoChange(t *testing.T) {
-	stored := guesses.ThreadRecord("t", []byte(`{"messages":[],"olderCursor":"monday"}`), nil)
-	equal(t, string(guesses.ThreadRecord("t", []byte(`{"messages":[],"olderCursor":"tuesday"}`), stored)), string(stored))
+func TestANewCursorOrRequestIDIsNoChange(t *testing.T) {
+	stored := guesses.ThreadRecord("t", []byte(`{"messages":[],"olderCursor":"monday","requestId":"a","meta":{"tookMs":1}}`), nil)
+	equal(t, string(guesses.ThreadRecord("t", []byte(`{"messages":[],"olderCursor":"tuesday","requestId":"b","meta":{"tookMs":2}}`), stored)), string(stored))
 }
 
 func FuzzRecord(f *testing.F) {
@@ -169,6 +195,9 @@ func FuzzRecord(f *testing.F) {
 		guesses.Message(a)
 		if joined := guesses.Join([]record.Reply{guesses.Reply(a), guesses.Reply(b)}); !valid(joined.JSON) {
 			t.Fatalf("joined: %s", joined.JSON)
+		}
+		if conversation := guesses.ConversationIn("t", a); !valid(conversation) {
+			t.Fatalf("the conversation: %s", conversation)
 		}
 		stored := guesses.ThreadRecord("t", b, guesses.ThreadRecord("t", a, nil))
 		if !valid(stored) {

@@ -18,6 +18,7 @@ func isString(value []byte) bool  { return rawjson.Kind(value) == '"' }
 func isText(value []byte) bool    { return isString(value) && len(value) > len(`""`) }
 func isProse(value []byte) bool   { return isText(value) && !isLink(value) }
 func isBoolean(value []byte) bool { return rawjson.Kind(value) == 't' || rawjson.Kind(value) == 'f' }
+func isFalse(value []byte) bool   { return rawjson.Kind(value) == 'f' }
 
 func isIdentifier(value []byte) bool { return isText(value) || rawjson.Kind(value) == '0' }
 
@@ -41,6 +42,11 @@ func numberOf(value []byte) (float64, bool) {
 func isCount(value []byte) bool {
 	n, ok := numberOf(value)
 	return ok && n < 1e9
+}
+
+func isOverOne(value []byte) bool {
+	n, ok := numberOf(value)
+	return ok && n > 1
 }
 
 // isSet reports whether a value is anything but null, false, zero or empty.
