@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -90,7 +89,7 @@ func (s *Server) origins(r *http.Request) (ody, files string) {
 
 // issueLinks gives each file in a reply its link.
 func (s *Server) issueLinks(x *exchange) {
-	if !bytes.Contains(x.body, []byte(storedLink)) {
+	if s.opts.Shape == Bulk { // which has none, and must stay cheap
 		return
 	}
 	ody, files := s.origins(x.request)
