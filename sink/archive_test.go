@@ -117,5 +117,8 @@ func TestAnArchiveReplacesNoOtherSite(t *testing.T) {
 		w.publish()
 		w.To[0] = "csv:" + w.dir
 		w.refuses("another format than .csv")
+		w.TakeOver = true
+		w.publish()
+		equal(w, "first page after a take-over", w.files()["index.html"], nil)
 	})
 }

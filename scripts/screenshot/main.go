@@ -19,7 +19,7 @@ import (
 
 const (
 	output        = "docs/archive.png"
-	width, height = 1280, 860
+	width, height = 1280, 935
 	openNewest    = `document.querySelector("#list .row").click()`
 	// The list has come, and the players know their length.
 	settled = `document.querySelector("#list .row") && Array.from(document.querySelectorAll("audio")).every(audio => audio.duration > 0)`

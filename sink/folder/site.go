@@ -90,6 +90,9 @@ func (s *Sink) putSite(ctx context.Context, p *sink.Publication) (top []byte, er
 
 // putFirstPage comes after the commit and before pruning, so the page at the top leads to a whole run.
 func (s *Sink) putFirstPage(ctx context.Context, p *sink.Publication, top []byte) error {
+	if top == nil && p.Last != nil && p.Last.Pages != nil { // another format has taken the folder over
+		return s.Store.Remove(ctx, FirstPage)
+	}
 	if top == nil {
 		return nil
 	}

@@ -68,7 +68,7 @@ func (s *site) addConversation(c history.Conversation, messages []history.Messag
 	}
 	s.listConversation(c, row, heading.Members)
 
-	split(entries, entriesPerPage, name, func(name string, entries []entry, p pager) {
+	split(entries, evenSize(len(entries), entriesPerPage), name, func(name string, entries []entry, p pager) {
 		s.clock.headDays(entries)
 		nameSendersOnce(entries)
 		body := conversationPage{heading, entries, p.From(conversationRoot), s.unanswered(record.Threads)}

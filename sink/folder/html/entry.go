@@ -31,12 +31,13 @@ type sender struct{ Name, Class string }
 
 // details are what an entry has besides text.
 type details struct {
-	Call       *callHeading
-	Files      []attachment
-	Summary    string
-	Transcript string
-	Marks      []string       // such as "Deleted in Ody"
-	Fields     []record.Value // of a record that could not be read in full
+	Call           *callHeading
+	Files          []attachment
+	Summary        string
+	Transcript     string
+	TranscriptLink string         // to the file that it came from, if any
+	Marks          []string       // such as "Deleted in Ody"
+	Fields         []record.Value // of a record that could not be read in full
 }
 
 func (d details) orNil() *details {
@@ -113,7 +114,10 @@ func (s *site) messageEntry(m history.Message) entry {
 }
 
 func (s *site) callEntry(call *history.Call, root string) entry {
-	d := &details{Call: headingOf(call), Files: s.attachments(call.Files, root), Summary: call.Summary, Transcript: s.transcriptOf(call)}
+	d := &details{Call: headingOf(call), Files: s.attachments(call.Files, root), Summary: call.Summary, Transcript: call.Transcript}
+	if d.Transcript == "" {
+		s.showTranscript(d, call.Files)
+	}
 	if call.Deleted {
 		d.Marks = append(d.Marks, deletedMark)
 	}
@@ -129,16 +133,17 @@ func (s *site) callEntry(call *history.Call, root string) entry {
 // longestTranscript, in bytes, is some hours of talk.
 const longestTranscript = 256 << 10
 
-// transcriptOf falls back on a text file. One that is too long or cannot be read still has its link.
-func (s *site) transcriptOf(call *history.Call) string {
-	at := slices.IndexFunc(call.Files, func(f history.File) bool {
+// showTranscript turns a text file among the attachments into the transcript. One that is too long or cannot be read stays a link.
+func (s *site) showTranscript(d *details, files []history.File) {
+	at := slices.IndexFunc(files, func(f history.File) bool {
 		return f.Kind() == "Transcript" && f.Path != "" && strings.HasPrefix(f.Type, "text/plain") && f.Bytes <= longestTranscript
 	})
 	var text strings.Builder
-	if call.Transcript != "" || at < 0 || s.CopyFile == nil || s.CopyFile(&text, path.Base(call.Files[at].Path)) != nil {
-		return call.Transcript
+	if at < 0 || s.CopyFile == nil || s.CopyFile(&text, path.Base(files[at].Path)) != nil || strings.TrimSpace(text.String()) == "" {
+		return
 	}
-	return strings.TrimSpace(strings.ToValidUTF8(text.String(), "\uFFFD"))
+	d.Transcript, d.TranscriptLink = strings.TrimSpace(strings.ToValidUTF8(text.String(), "\uFFFD")), d.Files[at].Link
+	d.Files = slices.Delete(d.Files, at, at+1)
 }
 
 func headingOf(call *history.Call) *callHeading {

@@ -9,7 +9,7 @@ import (
 )
 
 // Format is the archive as a destination.
-var Format = folder.Format{Extension: ".html", ShowsDeleted: true, Files: noFiles, Site: writeRun}
+var Format = folder.Format{Extension: ".html", ShowsDeleted: true, IndexAsJSONL: true, Files: noFiles, Site: writeRun}
 
 func noFiles(*sink.Publication) ([]folder.File, error) { return nil, nil }
 

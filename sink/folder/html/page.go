@@ -81,6 +81,12 @@ func split[T any](items []T, size int, name func(number, count int) string, add 
 	}
 }
 
+// evenSize spreads items over as few pages as most allows. A conversation opens at its last page, which must not be a stub.
+func evenSize(items, most int) int {
+	pages := max(1, (items+most-1)/most)
+	return max(1, (items+pages-1)/pages)
+}
+
 // numbered names a list's pages as in calls.html, calls-2.html.
 func numbered(list string) func(number, count int) string {
 	return func(number, _ int) string {

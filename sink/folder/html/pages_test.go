@@ -72,14 +72,14 @@ func TestALongConversationReadsWithoutJavaScript(t *testing.T) {
 	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	b.open("index.html")
 	b.click("#list .row")
-	b.shows(".message > p", texts[2000:]...)
+	b.shows(".message > p", texts[1334:]...)
 	b.click(".timeline [rel=prev]")
-	b.shows(".message > p", texts[1000:2000]...)
+	b.shows(".message > p", texts[667:1334]...)
 	b.click(".timeline [rel=prev]")
-	b.shows(".message > p", texts[:1000]...)
+	b.shows(".message > p", texts[:667]...)
 	b.shows(".timeline [rel=prev]")
 	b.click(".timeline [rel=next]")
-	b.shows(".day:first-of-type", "Wednesday, 15 April 2026")
+	b.shows(".day:first-of-type", "Wednesday, 1 April 2026")
 }
 
 func TestLongListsAreSplitNewestFirst(t *testing.T) {

@@ -74,6 +74,10 @@ func TestAnExportInEachShape(t *testing.T) {
 				t.Fatalf("the export exited with %d", exit)
 			}
 
+			if index := must(filepath.Glob(dir + "/archive/*-*/media.jsonl")); len(index) != 1 {
+				t.Errorf("the run has %d indexes of files, want 1", len(index))
+			}
+
 			b := openTab(t, copyToStick(t, dir+"/archive"))
 			b.open("index.html")
 			b.shows(".overview header data", "+1 512-555-0100")
