@@ -94,7 +94,7 @@ func write(ctx context.Context, p *sink.Publication, request Request, out *outpu
 		return Result{}, err
 	}
 	facts := slices.Concat(s.facts(p, match), p.About(theirs))
-	archive := html.Archive{History: theirs, Title: "One person's phone history", Facts: facts, Zone: p.TimeZone()}
+	archive := html.Archive{History: theirs, Title: "One person's phone history", Facts: facts, Zone: p.TimeZone(), CopyFile: p.CopyFile}
 	if err := archive.Write(ctx, func(name string, data []byte) error { return out.putBytes(ctx, name, data) }); err != nil {
 		return Result{}, err
 	}
