@@ -20,7 +20,7 @@ import (
 // sections lists every command, as --help shows them.
 func sections() []section {
 	return []section{
-		{"Export your data from Ody", []command{exportCommand(), fetchCommand(), publishCommand(), extractCommand()}},
+		{"Export your data from Ody", []command{exportCommand(), fetchCommand(), publishCommand(), extractCommand(), forgetCommand()}},
 		{"Look after the export", []command{doctorCommand(), statusCommand(), backupCommand(), restoreCommand()}},
 		{"Send lists, each row exactly once", []command{sendCommand(), verifyCommand(), listenCommand()}},
 		{otherCommands, []command{sandboxCommand(), versionCommand()}},

@@ -25,7 +25,7 @@ func (in *invocation) printStatus(s *job.Status) error {
 		}
 	}
 	in.printTable(&text, heading)
-	for _, rows := range [][][]any{runRows(s), in.streamRows(s), resumeRows(s), destinationRows(s), sentRows(s)} {
+	for _, rows := range [][][]any{runRows(s), in.streamRows(s), resumeRows(s), destinationRows(s), erasureRows(s), sentRows(s)} {
 		if len(rows) > 1 {
 			text.WriteString("\n")
 			in.printTable(&text, rows)

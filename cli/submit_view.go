@@ -125,27 +125,16 @@ func (v *submitView) Confirm(ctx context.Context, planned submit.Tally) error {
 	switch {
 	case v.settings.Yes:
 		return nil
-	case !isTerminal(v.stdin) || !isTerminal(v.stderr):
+	case !v.canAsk():
 		return fmt.Errorf("%w: there is no terminal to ask on: pass --yes to go ahead, or --dry-run to look", submit.ErrInput)
 	case planned.ToSubmit == 0:
 		return nil
 	}
-	_, _ = fmt.Fprintf(v.stderr, "Submit %s? [y/N] ", submit.Count(planned.ToSubmit, v.kind.thing)) // unseen, it gets no yes
-	answers := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(v.stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case <-ctx.Done():
-		v.display.println("")
-		return context.Cause(ctx)
-	case answer := <-answers:
-		if answer != "y" && answer != "yes" {
-			return fmt.Errorf("%w: the answer was not yes", submit.ErrInput)
-		}
-		return nil
+	yes, err := v.ask(ctx, "Submit "+submit.Count(planned.ToSubmit, v.kind.thing)+"?")
+	if err == nil && !yes {
+		return fmt.Errorf("%w: the answer was not yes", submit.ErrInput)
 	}
+	return err
 }
 
 func (v *submitView) ShowOutcomes(tally submit.Tally) {

@@ -13,12 +13,19 @@ import (
 type Person struct {
 	Who          []string
 	Since, Until string // each a date as YYYY-MM-DD, or empty
+	Lift         string // an erasure's receipt
 }
 
 // PersonFlags declares who a command is about.
 func (c *Config) PersonFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&c.Who, "person", nil, "`WHO`: a phone number, an e-mail address or a contact's id; repeatable")
 	f.StringVar(&c.Region, "region", "", "the country `CODE`, such as US, of a number written without +")
+}
+
+// ForgetFlags declares the rest of forget's settings.
+func (c *Config) ForgetFlags(f *pflag.FlagSet) {
+	f.BoolVar(&c.Yes, "yes", false, "erase without asking")
+	f.StringVar(&c.Lift, "lift", "", "let the records of the erasure with this `RECEIPT` be fetched again")
 }
 
 // DateFlags declares the days that an extract covers.

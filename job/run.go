@@ -16,6 +16,7 @@ import (
 	"odysync/checkpoint"
 	"odysync/internal/secret"
 	"odysync/job/monitor"
+	"odysync/record/history"
 )
 
 // The locks of an export's two halves. Two runs that need the same lock never overlap.
@@ -100,6 +101,9 @@ func (r Runner) begin(ctx context.Context, task Task) (run *Run, err error) {
 }
 
 func (r Runner) recordEnd(ctx context.Context, run *Run, outcome error) error {
+	if errors.Is(outcome, history.ErrNoSuchPerson) { // it may quote the number of someone who has been erased
+		return run.State.EndRun(ctx, run.ID, ExitCode(outcome), "--person did not pick out anyone")
+	}
 	var texts []string
 	for _, problem := range Problems(outcome) {
 		texts = append(texts, secret.Scrub(problem.Text, r.Secrets...))

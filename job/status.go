@@ -27,6 +27,7 @@ type Status struct {
 	Streams        []StreamStatus      `json:"streams"`
 	Destinations   []DestinationStatus `json:"destinations"`
 	Ledger         []ledger.Count      `json:"ledger"`
+	Erasures       []ErasureStatus     `json:"erasures,omitempty"`
 }
 
 // StreamStatus is what the state holds of a stream.
@@ -86,6 +87,9 @@ func ReadStatus(ctx context.Context, statePath string, named []sink.Sink) (s *St
 	}
 	published, err := state.Destinations(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if s.Erasures, err = erasureStatuses(ctx, state, published); err != nil {
 		return nil, err
 	}
 	for _, d := range named {

@@ -50,6 +50,8 @@ type Entry struct {
 	// Only threads have these: how many messages they hold, and when the one that was read longest ago was read.
 	Messages   *int      `json:"messages,omitzero"`
 	OldestRead time.Time `json:"oldest_read_at,omitzero"`
+	// Erased counts the records that forget has erased, which are passed over if Ody still lists them.
+	Erased int `json:"erased,omitzero"`
 	*checkpoint.Counts
 	Changes       string   `json:"changes,omitempty"`
 	ChangesSHA256 string   `json:"changes_sha256,omitempty"`

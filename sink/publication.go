@@ -7,6 +7,7 @@ import (
 
 	"odysync/checkpoint"
 	"odysync/record"
+	"odysync/record/erasure"
 	"odysync/sink/redact"
 	"odysync/sink/table"
 )
@@ -55,6 +56,8 @@ type source struct {
 	layouts  map[string]func() (table.Layout, error)
 
 	Options Options
+	// Erasures has the lifted ones too, since a destination may not have had them yet.
+	Erasures erasure.List
 	// Streams names those that the state holds whole and the run includes.
 	Streams []string
 	// Unmatched has the paths that match no record of the state, each with how it was typed.
@@ -84,6 +87,9 @@ func newSource(ctx context.Context, state *checkpoint.State, snapshot *checkpoin
 	}
 	if len(s.Streams) == 0 {
 		return nil, Refuse("the state %s holds nothing to publish: run `odysync fetch` first", state.Path())
+	}
+	if s.Erasures, err = state.Erasures(ctx); err != nil {
+		return nil, err
 	}
 	s.rules, err = s.resolveRules(ctx, o)
 	return s, err
@@ -121,6 +127,9 @@ func (s *source) Records(ctx context.Context, stream string, visit func(record.R
 
 // Changes visits what turns the destination's last snapshot of a stream into this one.
 func (p *Publication) Changes(ctx context.Context, stream string, visit func(checkpoint.Change) error) error {
+	if err := p.eachErased(ctx, stream, visit); err != nil {
+		return err
+	}
 	// Under new rules any record may read differently, so all are sent again.
 	resend, sent := p.Since(stream) > 0 && (p.RulesChanged(stream) || p.pathsMayDiffer(stream)), map[string]bool{}
 	err := p.changes(ctx, stream, func(c checkpoint.Change) error {

@@ -168,11 +168,11 @@ func (p *Publication) describe(ctx context.Context, stream checkpoint.Stream) (*
 	if stream.Damaged {
 		return &Entry{Coverage: checkpoint.Skipped, Reason: stream.Reason, Counts: &checkpoint.Counts{}}, nil
 	}
-	counts, err := p.snapshot.Count(ctx, stream.Name, p.Since(stream.Name))
+	counts, err := p.countChanges(ctx, stream.Name)
 	return &Entry{
 		Records: stream.Records, Coverage: stream.Coverage, Reason: stream.Reason,
 		AsOf: stream.AsOf.UTC().Truncate(time.Second), Counts: &counts,
-		Messages: stream.Messages, OldestRead: stream.OldestRead,
+		Messages: stream.Messages, OldestRead: stream.OldestRead, Erased: p.Erasures.Removed(stream.Name),
 	}, err
 }
 
@@ -189,9 +189,9 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 	if last.Run == p.Manifest.Run {
 		return Refuse("it already holds run %s: check that --to does not name it twice", last.Run)
 	}
-	// Mending drops records without a trace, so the changes since an earlier run cannot be told.
+	// Mending drops records without a trace, so the changes since an earlier run cannot be told. Nor can an id that was erased.
 	mendedSince := func(stream checkpoint.Stream) bool { return stream.MendedAt > since }
-	if known && !slices.ContainsFunc(p.snapshot.Streams, mendedSince) {
+	if known && !slices.ContainsFunc(p.snapshot.Streams, mendedSince) && !p.erasedIDsSince(since) {
 		p.lastVersion, p.Manifest.Previous = since, last.Run
 	}
 	p.Manifest.Demo = p.Manifest.Demo || known && last.Demo

@@ -58,7 +58,9 @@ func (s *stage) readCallsOnce(ctx context.Context) error {
 
 // leavesGap reports whether calls may have passed out of reach between the stored ones and these.
 func (s *stage) leavesGap(calls []record.Record, capped bool) bool {
-	isStored := func(call record.Record) bool { return s.mirror.Has(call.ID) }
+	isStored := func(call record.Record) bool {
+		return s.mirror.Has(call.ID) || s.erasures.Removes(s.stream.Name, call.ID)
+	}
 	switch {
 	case len(calls) == 0:
 		return capped

@@ -18,6 +18,7 @@ import (
 	"odysync/api/ody"
 	"odysync/checkpoint"
 	"odysync/record"
+	"odysync/record/erasure"
 	"odysync/sync/media"
 )
 
@@ -60,6 +61,8 @@ type fetch struct {
 	state  *checkpoint.State
 	stages []*stage // in the order of record.Streams
 
+	erasures erasure.List // those in force
+
 	anyStored chan struct{} // like a stage's stored, for all of them
 }
 
@@ -99,6 +102,11 @@ func (f *fetch) prepare(ctx context.Context) error {
 			f.stages = append(f.stages, newStage(f, stream))
 		}
 	}
+	erasures, err := f.state.Erasures(ctx)
+	if err != nil {
+		return err
+	}
+	f.erasures = erasures.InForce()
 	keyIsNew, err := CheckWorkspace(ctx, f.client, f.state, f.Options)
 	if err == nil && keyIsNew {
 		err = f.state.SaveAccount(ctx, f.client.Account())

@@ -47,6 +47,7 @@ func (s *stage) downloadFiles(ctx context.Context) error {
 // readAgain asks for records only for their fresh links, and stores nothing.
 func (s *stage) readAgain(ctx context.Context, name string, ids []string, visit func(record.Record) error) error {
 	stream, _ := record.StreamNamed(name)
+	visit = s.visitWithoutErased(name, visit)
 	if stream.Kind == record.PerConversation {
 		return s.readThreadsAgain(ctx, ids, visit)
 	}

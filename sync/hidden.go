@@ -85,7 +85,7 @@ func (s *stage) showsUnseen(ctx context.Context, page ody.Page) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(recordsOf(s.mirror, page), func(r record.Record) bool { return !seen.Has(r.ID) }), nil
+	return slices.ContainsFunc(s.withoutErased(recordsOf(s.mirror, page)), func(r record.Record) bool { return !seen.Has(r.ID) }), nil
 }
 
 // beginPass goes on with the list of a status, from its first page.

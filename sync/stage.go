@@ -117,6 +117,7 @@ func isUnnamed(id string) bool { return strings.HasPrefix(id, record.DigestPrefi
 
 // store is the one way into the stream. Every record that was read passes here, changed or not.
 func (s *stage) store(ctx context.Context, commit checkpoint.Commit) error {
+	commit.Records = s.withoutErased(commit.Records)
 	if err := s.mirror.Store(ctx, commit); err != nil {
 		return err
 	}

@@ -150,7 +150,7 @@ func (s *stage) reread(ctx context.Context, sweep checkpoint.Sweep) error {
 }
 
 func (s *stage) bringsChange(page ody.Page) (bool, error) {
-	for _, r := range recordsOf(s.mirror, page) {
+	for _, r := range s.withoutErased(recordsOf(s.mirror, page)) {
 		if held, err := s.mirror.Holds(r); err != nil || !held {
 			return true, err
 		}

@@ -74,8 +74,9 @@ func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
 			if err != nil {
 				return err
 			}
-			json := s.Reader.ThreadRecord(t.ID, t.reply.JSON, last)
-			s.assess(&t.Thread, json, *t.reply)
+			reply, erased := s.replyWithoutErased(t.ID, *t.reply)
+			json := s.Reader.ThreadRecord(t.ID, reply.JSON, last)
+			s.assess(&t.Thread, json, reply, erased)
 			commit.Records = append(commit.Records, record.Record{ID: t.ID, JSON: json})
 		}
 		commit.Threads = append(commit.Threads, t.Thread)
@@ -84,21 +85,23 @@ func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
 }
 
 // assess counts the messages in a threads record, and looks for any sign that Ody has others.
-func (s *stage) assess(thread *checkpoint.Thread, json []byte, reply record.Reply) {
+// Erased is how many were taken out of this reply, which Ody counts all the same.
+func (s *stage) assess(thread *checkpoint.Thread, json []byte, reply record.Reply, erased int) {
 	messages, _ := s.Reader.ThreadMessages(json)
 	thread.Messages, thread.Size, thread.NewestAt = len(messages), len(json), 0
 	for _, message := range messages {
 		thread.NewestAt = max(thread.NewestAt, message.Time.Unix())
 	}
+	accounted := len(messages) + max(erased, s.erasures.MessagesRemoved(thread.ID))
 	switch {
 	case thread.Failed: // that flaw stands
 	case !reply.Found:
 		thread.Flaw = fmt.Sprintf("no messages can be found in Ody's reply (its fields are: %s; see --field)", strings.Join(reply.Fields, ", "))
 	case reply.More != "":
 		thread.Flaw = fmt.Sprintf("Ody's reply hints at more pages (%s)", reply.More)
-	case reply.Count > len(messages):
+	case reply.Count > accounted:
 		thread.Flaw = fmt.Sprintf("Ody counts more messages (%s) than it returns", reply.CountField)
-	case thread.Expected > len(messages):
+	case thread.Expected > accounted:
 		thread.Flaw = "Ody's list of conversations counts more messages than it returns"
 	default:
 		thread.Flaw = ""
@@ -146,7 +149,7 @@ func (s *stage) assessStoredThreads(ctx context.Context) (assessed []checkpoint.
 		}
 		stored, _ := record.ThreadParts(r.JSON)
 		reply := s.Reader.Reply(stored)
-		s.assess(&thread, r.JSON, reply)
+		s.assess(&thread, r.JSON, reply, 0)
 		if reply.Cursor != "" {
 			thread.Under = 0
 		}

@@ -26,7 +26,7 @@ func (s *Store) Compact(ctx context.Context, stream string) error {
 		for size := 0; count < len(blocks) && size < stepSize; count++ {
 			size += blocks[count].Size
 		}
-		if err := s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error { return s.rewrite(tx, stream, blocks[:count]) }); err != nil {
+		if err := s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error { return s.rewrite(tx, stream, blocks[:count], nil) }); err != nil {
 			return err
 		}
 		blocks = blocks[count:]
@@ -34,12 +34,17 @@ func (s *Store) Compact(ctx context.Context, stream string) error {
 	return nil
 }
 
-func (s *Store) rewrite(tx *sqlx.Tx, stream string, blocks []block) error {
+// rewrite packs blocks anew. Edit, which may be nil, can change each record on the way.
+func (s *Store) rewrite(tx *sqlx.Tx, stream string, blocks []block, edit func(*entry, *record.Record)) error {
 	var entries []entry
 	var records []record.Record
 	for _, b := range blocks {
 		err := s.readBlock(tx, b.ID, func(e *entry, i item) error {
-			entries, records = append(entries, *e), append(records, i.record())
+			r := i.record()
+			if edit != nil {
+				edit(e, &r)
+			}
+			entries, records = append(entries, *e), append(records, r)
 			return nil
 		})
 		if err == nil {

@@ -63,11 +63,11 @@ func (v *View) Records(ctx context.Context, stream string, visit func(record.Rec
 	})
 }
 
-// Changes visits, once each, the records that were added, changed or deleted after a version.
+// Changes visits, once each, the records that were added, changed or deleted after a version, but none that was erased.
 func (v *View) Changes(ctx context.Context, stream string, since Version, visit func(Change) error) error {
 	return v.eachBlock(ctx, stream, since, func(block int64) error {
 		return v.store.readBlock(v.tx, block, func(e *entry, i item) error {
-			if e.version <= since {
+			if e.version <= since || e.erased() {
 				return nil
 			}
 			change := Change{Record: i.record(), Op: e.op(since)}
@@ -79,7 +79,7 @@ func (v *View) Changes(ctx context.Context, stream string, since Version, visit 
 	})
 }
 
-// Count counts what Changes would visit, without reading any JSON.
+// Count counts what Changes and Erased would visit, without reading any JSON.
 func (v *View) Count(ctx context.Context, stream string, since Version) (counts Counts, err error) {
 	if since == 0 {
 		return Counts{Added: v.Summary(stream).Live}, nil

@@ -107,6 +107,9 @@ func (w *Writer) Last(id string) ([]byte, error) {
 		return nil, nil
 	}
 	stored, err := w.itemAt(p.slot)
+	if len(stored.json) == 0 { // it was erased
+		return nil, err
+	}
 	return stored.json, err
 }
 

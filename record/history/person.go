@@ -20,6 +20,8 @@ type Match struct {
 	Names                      []string
 	Threads                    []Thread // those that they are in, alone or in a group
 	Calls                      []*Call
+	// ThreadRecords has, by id, the record of each of Threads, and of any other thread that may mention them.
+	ThreadRecords map[string][]byte
 
 	history *History
 }
@@ -33,7 +35,7 @@ type Thread struct {
 // Find looks a person up by phone numbers in any spelling, e-mail addresses and contacts' ids.
 // It also finds them under their contact's other numbers. Region is that of a number without +.
 func (h *History) Find(ctx context.Context, who []string, region string) (*Match, error) {
-	m := &Match{history: h}
+	m := &Match{history: h, ThreadRecords: map[string][]byte{}}
 	// Ids go first, since they settle whose a shared number is.
 	who = slices.DeleteFunc(slices.Clone(who), func(given string) bool {
 		contact := h.directory.byID[strings.TrimSpace(given)]
@@ -47,6 +49,7 @@ func (h *History) Find(ctx context.Context, who []string, region string) (*Match
 			return nil, fmt.Errorf("%w %s: %w", ErrNoSuchPerson, given, err)
 		}
 	}
+	m.addDuplicates()
 	if err := m.findRecords(ctx); err != nil {
 		return nil, err
 	}
@@ -133,7 +136,12 @@ func (m *Match) findRecords(ctx context.Context) error {
 		}
 	}
 	wanted := func(c *Conversation, thread []byte) bool {
-		return slices.ContainsFunc(c.People, m.Is) || len(c.hits) > 0 || m.MayAppearIn(thread)
+		likely := slices.ContainsFunc(c.People, m.Is) || m.MayAppearIn(thread) ||
+			slices.ContainsFunc(c.hits, func(hit Stored) bool { return m.MayAppearIn(hit.JSON) })
+		if likely {
+			m.ThreadRecords[c.ID] = slices.Clone(thread)
+		}
+		return likely
 	}
 	return h.eachThread(ctx, wanted, func(c Conversation, messages []Message) error {
 		// A line that the business seldom uses may have escaped the sample that OwnNumbers comes from.

@@ -39,6 +39,8 @@ type tableState struct {
 	Inherited bool `json:"inherited,omitzero"`
 	// Unreconciled: inherited rows have yet to be compared with a complete list.
 	Unreconciled bool `json:"unreconciled,omitzero"`
+	// Erasures has the receipts of those that the rows have had.
+	Erasures []string `json:"erasures,omitempty"`
 	// Unpurged: values that must not stay have left the rows, but may still be on the disk.
 	Unpurged bool `json:"unpurged,omitzero"`
 }

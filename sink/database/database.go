@@ -166,6 +166,9 @@ func writeRun(ctx context.Context, conn Conn, p *sink.Publication) ([]*tableUpda
 	if err := alterTables(ctx, conn, p, updates); err != nil {
 		return nil, err
 	}
+	if err := applyErasures(ctx, conn, p, updates); err != nil {
+		return nil, err
+	}
 	for _, u := range updates {
 		if err := u.load(ctx, conn, p); err != nil {
 			return nil, fmt.Errorf("write %s: %w", u.Table.Name, err)

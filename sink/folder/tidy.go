@@ -44,6 +44,9 @@ func (s *Sink) tidy(ctx context.Context, p *sink.Publication, prunedFirst bool) 
 	if s.Keep != 1 && slices.ContainsFunc(p.Streams, p.RulesChanged) {
 		p.Notes = append(p.Notes, "--drop or --hash changed, and the folders of earlier runs stay as they were: --keep 1 removes them")
 	}
+	if s.Keep != 1 && p.FollowsErasure() {
+		p.Notes = append(p.Notes, "someone has been erased, and the folders of earlier runs still hold them: --keep 1 removes those")
+	}
 }
 
 // clearUnfinished removes what failed runs left, and the marker of the run that
