@@ -15,8 +15,11 @@ type Fact struct {
 	Gap        bool // it tells of something that the export lacks
 }
 
-// streamTitles name the streams for people who have not read the manual.
-var streamTitles = map[string]string{record.Threads: "Messages", record.Messages: "Search results", "media": "Pictures and recordings"}
+// streamTitles name the streams that a history shows, for people who have not read the manual.
+var streamTitles = map[string]string{
+	record.Contacts: "Contacts", record.Conversations: "Conversations", record.Calls: "Calls",
+	record.Threads: "Messages", record.Messages: "Search results", record.Media: "Pictures and recordings",
+}
 
 // About says in plain words whose history this is, when it was taken, and what it lacks.
 func (p *Publication) About(h *history.History) []Fact {
@@ -32,7 +35,8 @@ func (p *Publication) About(h *history.History) []Fact {
 	facts = append(facts, Fact{Name: "Written", Text: p.Manifest.PublishedAt.In(zone).Format(layout)}, Fact{Name: "Time zone", Text: zoneName(zone, p.Manifest.PublishedAt)})
 	for _, stream := range record.Streams {
 		entry := p.Manifest.Streams[stream.Name]
-		if entry == nil || stream.Kind == record.SearchHits && entry.Coverage == checkpoint.Skipped {
+		title, shown := streamTitles[stream.Name]
+		if !shown || entry == nil || stream.Kind == record.SearchHits && entry.Coverage == checkpoint.Skipped {
 			continue
 		}
 		text := "Not included: " + entry.Reason + "."
@@ -42,10 +46,6 @@ func (p *Publication) About(h *history.History) []Fact {
 		case checkpoint.Partial:
 			text = "Some may be missing: " + entry.Reason + "."
 		case checkpoint.Skipped:
-		}
-		title, renamed := streamTitles[stream.Name]
-		if !renamed {
-			title = strings.ToUpper(stream.Name[:1]) + stream.Name[1:]
 		}
 		facts = append(facts, Fact{Name: title, Text: text, Gap: entry.Coverage != checkpoint.Complete})
 	}
