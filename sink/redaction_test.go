@@ -171,7 +171,8 @@ func TestWrongRulesAreRefusedBeforeAnyWrite(t *testing.T) {
 		w.put("contacts", `{"id":"a","email":"x"}`)
 		w.put("threads", `{"id":"t","thread":{"messages":[{"id":"m"}]}}`)
 		for _, c := range []struct{ name, path, saying string }{
-			{"a capital", "contacts.Email", "matches no field"},
+			{"a capital", "contacts.Email", "matches no field of any record: did you mean contacts.email?"},
+			{"a typo", "contacts.emial", "did you mean contacts.email?"},
 			{"a field of a text", "contacts.email.x", "matches no field"},
 			{"a stream with no records", "calls.to", "matches no field"},
 			{"no such table", "thread_notes.x", "matches no field"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"odysync/checkpoint"
+	"odysync/internal/suggest"
 	"odysync/record"
 	"odysync/sink/redact"
 	"odysync/sink/table"
@@ -105,7 +106,7 @@ func (s *source) resolvePath(path string) (string, error) {
 	if t := layout.Named(name); t != nil {
 		return joinPath(replyPath, t.Array, field), nil
 	}
-	return "", refuseUnmatched(path)
+	return "", s.refuseUnmatched(path)
 }
 
 // matching returns those of the full paths that match a field of some record.
@@ -145,13 +146,41 @@ func (s *source) matches(ctx context.Context, resolved string) (bool, error) {
 func (s *source) requireMatches(publications []*Publication) (err error) {
 	for _, path := range slices.Sorted(maps.Keys(s.Unmatched)) {
 		if !slices.ContainsFunc(publications, func(p *Publication) bool { return p != nil && slices.Contains(p.Matched, path) }) {
-			err = errors.Join(err, refuseUnmatched(s.Unmatched[path]))
+			err = errors.Join(err, s.refuseUnmatched(s.Unmatched[path]))
 		}
 	}
 	return err
 }
 
-func refuseUnmatched(path string) error {
+func (s *source) refuseUnmatched(path string) error {
+	if meant := s.nearestPath(path); meant != "" {
+		return Refuse("the path %q matches no field of any record: did you mean %s? "+
+			"If the field is really gone, remove its rule and pass --allow-unredacted once", path, meant)
+	}
 	return Refuse("the path %q matches no field of any record, and a typo would leak the field that was meant: "+
 		"check its spelling and capitals; if the field is really gone, remove its rule and pass --allow-unredacted once", path)
+}
+
+// nearestPath corrects a typo in the first field of a path. It returns "" if it cannot.
+func (s *source) nearestPath(path string) string {
+	name, field := splitPath(path)
+	stream := name
+	if strings.HasPrefix(name, "thread_") {
+		stream = record.Threads
+	}
+	layout, err := s.layouts[stream]()
+	if err != nil || layout.Named(name) == nil {
+		return ""
+	}
+	var fields []string
+	for _, column := range layout.Named(name).Columns {
+		if record.IsFieldName(column.Field) {
+			fields = append(fields, column.Field)
+		}
+	}
+	first, rest, _ := strings.Cut(field, ".")
+	if meant := suggest.Nearest(first, fields); meant != "" && meant != first {
+		return joinPath(name, meant, rest)
+	}
+	return ""
 }
