@@ -49,9 +49,9 @@ type shardKey struct {
 
 // shardSummary is what the script knows of a shard before it loads it.
 type shardSummary struct {
-	Key    shardKey `json:",embed"`
-	File   string   `json:"file"`
-	Filter []byte   `json:"filter"`
+	shardKey
+	File   string `json:"file"`
+	Filter []byte `json:"filter"`
 }
 
 type searchIndex struct {
@@ -100,7 +100,7 @@ func (x *searchIndex) add(key shardKey, page place, anchor, detail, text string)
 func (x *searchIndex) close(key shardKey) {
 	s := x.open[key]
 	delete(x.open, key)
-	summary := &shardSummary{Key: key, File: fmt.Sprintf("search/%d.js", len(x.closed)+1), Filter: filterOf(fold(s.text.String()))}
+	summary := &shardSummary{shardKey: key, File: fmt.Sprintf("search/%d.js", len(x.closed)+1), Filter: filterOf(fold(s.text.String()))}
 	x.closed = append(x.closed, summary)
 	x.addScript(summary.File, func() any {
 		return map[string]any{"places": s.places, "text": s.text.String(), "hits": s.hits.String()}
@@ -112,7 +112,7 @@ func (x *searchIndex) finish() {
 	for _, key := range slices.SortedFunc(maps.Keys(x.open), newestFirst) {
 		x.close(key)
 	}
-	slices.SortStableFunc(x.closed, func(a, b *shardSummary) int { return newestFirst(a.Key, b.Key) })
+	slices.SortStableFunc(x.closed, func(a, b *shardSummary) int { return newestFirst(a.shardKey, b.shardKey) })
 	x.addScript("search/index.js", func() any { return map[string]any{"spellings": spellings, "shards": x.closed} })
 }
 

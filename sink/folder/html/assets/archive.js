@@ -218,6 +218,7 @@ input.disabled = false;
 input.value = new URLSearchParams(location.search).get("q") ?? "";
 input.addEventListener("input", () => {
   clearTimeout(typing);
+  lastSearch.abort();
   byId("status").textContent = "Searching…";
   typing = setTimeout(() => search().catch(showFailure), TYPING_PAUSE_MS);
 });
