@@ -171,6 +171,9 @@ func TestADemoKeepsToItsFolder(t *testing.T) {
 		if len(left) != 1 || !slices.Equal([]int{demoWorkspace.Contacts, demoWorkspace.Conversations}, []int{len(w.lines("demo/export/latest/contacts.jsonl")), len(w.lines("demo/export/latest/threads.jsonl"))}) {
 			w.t.Fatalf("the demo left %v", left)
 		}
+		if _, err := os.Stat("demo/archive/index.html"); err != nil || !strings.HasSuffix(w.output, "open demo/archive/index.html in a browser.\n") {
+			w.t.Fatalf("the demo does not end with an archive to open (%v):\n%s", err, w.output)
+		}
 	})
 }
 

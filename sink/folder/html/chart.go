@@ -45,7 +45,8 @@ func newChart(title, axis string, series []string, columns []column) chart {
 	for i := range gridSteps + 1 {
 		c.Gridlines = append(c.Gridlines, tick{percent(1 - float64(i)/gridSteps), number(i * step)})
 	}
-	columnWidth, labelEvery := 1/float64(max(len(columns), fewestColumns)), (len(columns)+mostLabels-1)/mostLabels
+	slots := max(len(columns), fewestColumns)
+	columnWidth, labelEvery := 1/float64(slots), (slots+mostLabels-1)/mostLabels
 	barWidth := columnWidth * barsShare / float64(len(series))
 	for i, col := range columns {
 		middle := (float64(i) + 0.5) * columnWidth

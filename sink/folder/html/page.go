@@ -9,6 +9,7 @@ import (
 
 	"odysync/sink"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -17,7 +18,7 @@ import (
 var templateFiles embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"number": number}).ParseFS(templateFiles, "templates/*.html"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"number": number, "plural": english.PluralWord}).ParseFS(templateFiles, "templates/*.html"))
 })
 
 // page is what the frame around every page needs.

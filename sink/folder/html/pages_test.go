@@ -146,6 +146,7 @@ func TestTheChartsCountInLocalTime(t *testing.T) {
 	w["calls"] = []string{`{"id":"k","startedAt":"2026-04-30T23:30:00Z","direction":"inbound","from":"+447700900456"}`}
 	b := openTab(t, w.write(t, html.Archive{Zone: time.FixedZone("CEST", 2*60*60)}))
 	b.open("index.html")
+	b.shows(".totals a", "1 Conversation", "1 Message", "1 Call", "1 Contact")
 	b.shows(".chart:first-child td", "Mar 2026", "1", "0", "Apr 2026", "0", "0", "May 2026", "0", "1")
 	b.shows(".chart:last-child tr:nth-child(3) td", "01:00", "1")
 }
