@@ -42,6 +42,12 @@ type Progress struct {
 	// SpansRuns means that a sweep needs more than one run's budget, so a fresh one would grow old too.
 	SpansRuns bool `json:"spans_runs,omitzero"`
 
+	// For conversations.
+	// HidesStatus means that, in the last sweep, a status showed some that the plain list lacked.
+	HidesStatus bool `json:"hides_status,omitzero"`
+	// MentionsThrough is the version up to which those that other records mention have been looked for.
+	MentionsThrough Version `json:"mentions_through,omitzero"`
+
 	// For search: the terms whose hits reached the cap when they were last searched for.
 	CappedTerms []string `json:"capped_terms,omitempty"`
 
@@ -78,10 +84,11 @@ type Sweep struct {
 	Ended   bool   `json:"ended,omitzero"`
 
 	// The search for hidden conversations.
-	Shown   []string `json:"shown,omitempty"`  // up to two of the statuses in the plain list
-	Tried   []string `json:"tried,omitempty"`  // statuses that have been asked for
-	Widened bool     `json:"widened,omitzero"` // status=all has been considered in place of the plain list
-	Doubt   string   `json:"doubt,omitzero"`   // why the sweep may have left some out
+	Shown       []string `json:"shown,omitempty"`       // up to two of the statuses in the plain list
+	Tried       []string `json:"tried,omitempty"`       // statuses that have been asked for
+	Widened     bool     `json:"widened,omitzero"`      // status=all has been considered in place of the plain list
+	HidesStatus bool     `json:"hides_status,omitzero"` // a status has shown some that the plain list lacks
+	Doubt       string   `json:"doubt,omitzero"`        // why the sweep may have left some out
 }
 
 // anyText lets JSON carry text that is not UTF-8, as an error message or a search term may be.

@@ -21,6 +21,7 @@ type Thread struct {
 	DueSince int64  `db:"due_since"` // Unix nanoseconds; 0 unless it is waiting
 	Failed   bool   `db:"failed"`    // there was no good reply
 	Flaw     string `db:"flaw"`      // why the stored thread is missing or not whole
+	Gap      bool   `db:"gap"`       // messages may have passed out of reach between two replies
 
 	Expected int   `db:"expected"`  // messages, by the conversation's list record
 	Messages int   `db:"messages"`  // in the stored thread
@@ -49,7 +50,7 @@ func (s *State) Conversations(ctx context.Context, position int64) (conversation
 			ids[i] = forms[i].ID
 		}
 		return tx.Select(&threads, `
-			SELECT id, under, asked_at, due_since, failed, flaw, expected, messages, newest_at, size
+			SELECT id, under, asked_at, due_since, failed, flaw, gap, expected, messages, newest_at, size
 			FROM threads WHERE id IN `+inList, jsonList(ids))
 	})
 	byID := make(map[string]*Thread, len(threads))
@@ -70,11 +71,7 @@ func jsonList(texts []string) string {
 	return string(list)
 }
 
-// MarkThreadsDue has the threads of these conversations read again, as if they had changed.
-func (s *State) MarkThreadsDue(ctx context.Context, ids []string) error {
-	return s.db.Transact(ctx, s.db.Writer, func(tx *sqlx.Tx) error { return markThreadsDue(tx, ids) })
-}
-
+// markThreadsDue has the threads of these conversations read again, as if they had changed.
 func markThreadsDue(tx *sqlx.Tx, ids []string) error {
 	_, err := tx.Exec(`UPDATE threads SET under = 0 WHERE id IN `+inList, jsonList(ids)) // no live conversation has that digest
 	return err
@@ -91,9 +88,9 @@ func (s *State) MarkThreadsWaiting(ctx context.Context, ids []string, since time
 func saveThreads(tx *sqlx.Tx, threads []Thread, deleted []string) error {
 	for _, t := range threads {
 		_, err := tx.Exec(`
-			REPLACE INTO threads (id, under, asked_at, due_since, failed, flaw, expected, messages, newest_at, size)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			t.ID, t.Under, t.AskedAt, t.DueSince, t.Failed, t.Flaw, t.Expected, t.Messages, t.NewestAt, t.Size)
+			REPLACE INTO threads (id, under, asked_at, due_since, failed, flaw, gap, expected, messages, newest_at, size)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			t.ID, t.Under, t.AskedAt, t.DueSince, t.Failed, t.Flaw, t.Gap, t.Expected, t.Messages, t.NewestAt, t.Size)
 		if err != nil {
 			return err
 		}

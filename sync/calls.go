@@ -18,6 +18,7 @@ func (s *stage) readCalls(ctx context.Context) error {
 	tick := time.NewTicker(callsInterval)
 	defer tick.Stop()
 	failure := s.readCallsOnce(ctx)
+	s.goIdle()
 	for _, other := range s.stages {
 		for running := other != s; running; {
 			select {

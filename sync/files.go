@@ -89,9 +89,6 @@ func (s *stage) findInList(ctx context.Context, stream record.Stream, query ody.
 		}
 		content := ""
 		for _, r := range page.Records {
-			if isUnnamed(r.ID) {
-				r.ID = ody.DigestID(record.Comparable(r.JSON))
-			}
 			content += r.ID
 			if wanted[r.ID] {
 				delete(wanted, r.ID)

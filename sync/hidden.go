@@ -1,24 +1,16 @@
 package sync
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"net/http"
 	"slices"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"odysync/api"
 	"odysync/api/ody"
 	"odysync/checkpoint"
 	"odysync/record"
 )
 
-// Ody's plain list may show only the open conversations. So a sweep looks for
-// others by their status, and asks by id for any that have left the list.
+// Ody's plain list may show only the open conversations. So a sweep looks for others by their status.
 
 const allStatuses = "all"
 
@@ -43,8 +35,11 @@ func (s *stage) nextStatus(sweep checkpoint.Sweep) string {
 		return ""
 	}
 	statuses := s.ConversationStatuses
-	// A list may be filtered if it shows one status or nothing at all, or if conversations have left it.
-	if len(sweep.Shown) == 1 || len(sweep.Shown) == 0 && (sweep.Records == 0 || len(sweep.Tried) > 0) || sweep.Number == 2 {
+	oneStatus := len(sweep.Shown) == 1
+	// Records goes on to count what the filters find, so a list that was empty is known by their having been tried.
+	wasEmpty := len(sweep.Shown) == 0 && (sweep.Records == 0 || len(sweep.Tried) > 0)
+	lacksSome := sweep.Number == 2 || s.progress.HidesStatus
+	if oneStatus || wasEmpty || lacksSome {
 		statuses = slices.Concat(statuses, guessedStatuses)
 	}
 	for _, status := range statuses {
@@ -73,6 +68,7 @@ func (s *stage) tryStatus(ctx context.Context, sweep checkpoint.Sweep) error {
 		if err != nil {
 			return err
 		}
+		sweep.HidesStatus = sweep.HidesStatus || showsMore
 		if showsMore || named {
 			return s.beginPass(ctx, sweep, status, page)
 		}
@@ -132,79 +128,4 @@ func (s *stage) heedsStatus(ctx context.Context, sweep *checkpoint.Sweep) (bool,
 		sweep.Tried = append(slices.Clip(sweep.Tried), status)
 	}
 	return showsMore || len(page.Records) == 0, err
-}
-
-// withoutKnownHidden drops from the missed conversations those that have answered
-// by id before. It forgets the answers for any that a list shows again.
-func (s *stage) withoutKnownHidden(ctx context.Context, missed []string) ([]string, error) {
-	answers, err := s.state.Unlisted(ctx)
-	if err != nil {
-		return nil, err
-	}
-	outdated := maps.Clone(answers)
-	missed = slices.DeleteFunc(missed, func(id string) bool {
-		delete(outdated, id)
-		gone, answered := answers[id]
-		return answered && !gone
-	})
-	return missed, s.state.RemoveUnlisted(ctx, slices.Collect(maps.Keys(outdated)))
-}
-
-// askForUnlisted returns those of the missed conversations that are gone. Each
-// answer is saved, so that a run which is stopped does not ask again.
-func (s *stage) askForUnlisted(ctx context.Context, missed []string) (gone []string, doubt string, err error) {
-	answers, err := s.state.Unlisted(ctx)
-	if err != nil {
-		return nil, "", err
-	}
-	toAsk := slices.DeleteFunc(slices.Clone(missed), func(id string) bool { return answers[id] || isUnnamed(id) })
-	read := func(ctx context.Context, emit func(checkpoint.Unlisted)) error { return s.askByID(ctx, toAsk, emit) }
-	if err := pipeline(ctx, nil, read, func(batch []checkpoint.Unlisted) error { return s.state.SaveUnlisted(ctx, batch) }); err != nil {
-		return nil, "", err
-	}
-	if answers, err = s.state.Unlisted(ctx); err != nil {
-		return nil, "", err
-	}
-	var unanswered []string
-	for _, id := range missed {
-		if isGone, answered := answers[id]; isGone || isUnnamed(id) {
-			gone = append(gone, id)
-		} else if !answered {
-			unanswered = append(unanswered, id)
-		}
-	}
-	if len(unanswered) > 0 {
-		doubt = fmt.Sprintf("%d of the conversations, such as %s, have left Ody's list and could not be asked for, so they are kept", len(unanswered), unanswered[0])
-	}
-	// If their deletes are held, the next sweep must not rely on these 404s.
-	return gone, doubt, s.state.RemoveUnlisted(ctx, gone)
-}
-
-func (s *stage) askByID(ctx context.Context, ids []string, emit func(checkpoint.Unlisted)) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(s.client.Concurrency)
-	outage := s.newBreaker()
-	var down atomic.Bool
-	for _, id := range ids {
-		if ctx.Err() != nil {
-			return cmp.Or(group.Wait(), context.Cause(ctx))
-		}
-		if down.Load() {
-			break
-		}
-		group.Go(func() error {
-			_, err := s.client.Thread(ctx, id, "")
-			switch gone := api.StatusOf(err) == http.StatusNotFound; {
-			case err == nil || gone:
-				outage.Success()
-				emit(checkpoint.Unlisted{ID: id, Gone: gone})
-			case !failedAlone(err):
-				return err
-			case outage.Failure():
-				down.Store(true)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ const (
 
 // settle decides what follows a whole sweep. A record is deleted only when two
 // in a row miss it, and a conversation only when Ody then answers 404 for it.
-func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) error {
+func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) (err error) {
 	age := time.Since(sweep.Began)
 	old := age > oldSweep || age < 0
 	if old && sweep.Renewals < maxRenewals && !s.progress.SpansRuns {
@@ -33,23 +34,34 @@ func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) error {
 		sweep.Number, sweep.Renewals = 1, sweep.Renewals+1
 		return s.begin(ctx, sweep)
 	}
+	var foundUnlisted bool
+	var mentionsDoubt, missedDoubt string
+	if s.stream.Name == record.Conversations && sweep.Doubt == "" {
+		if foundUnlisted, mentionsDoubt, err = s.askForMentioned(ctx); err != nil {
+			return err
+		}
+	}
 	missed, err := s.missed(ctx, sweep)
 	if err != nil {
 		return err
 	}
-	if len(missed) > 0 && sweep.Number == 1 {
-		s.Log.Info("reading the list again, to be sure that records were deleted", "stream", s.stream.Name, "missing", len(missed))
+	// A conversation that was found by id may only be newer than the sweep.
+	if (len(missed) > 0 || foundUnlisted) && sweep.Number == 1 {
+		s.Log.Info("reading the list again, to be sure of what it lacks", "stream", s.stream.Name, "missing", len(missed))
 		sweep.Number = 2
 		return s.begin(ctx, sweep)
 	}
-	doubt := sweep.Doubt
-	if len(missed) > 0 && s.stream.Name == record.Conversations {
-		if missed, doubt, err = s.askForUnlisted(ctx, missed); err != nil {
+	if s.stream.Name == record.Conversations {
+		if missed, missedDoubt, err = s.askForUnlisted(ctx, missed); err != nil {
+			return err
+		}
+		// If their deletes are held, the next sweep must not rely on these 404s.
+		if err := s.state.RemoveUnlisted(ctx, missed); err != nil {
 			return err
 		}
 	}
-	progress := finishedRead(s.progress, sweep.Began, doubt)
-	progress.Sweep, progress.SpansRuns = nil, progress.SpansRuns && old
+	progress := finishedRead(s.progress, sweep.Began, cmp.Or(sweep.Doubt, missedDoubt, mentionsDoubt))
+	progress.Sweep, progress.SpansRuns, progress.HidesStatus = nil, progress.SpansRuns && old, sweep.HidesStatus
 	progress.ReusableUntil = time.Now().Add(reusableFor).UTC()
 	return s.deleteUnlessHeld(ctx, missed, sweep.Known, progress)
 }

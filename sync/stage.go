@@ -22,7 +22,7 @@ type stage struct {
 
 	stored chan struct{} // holds a token when there has been a commit since it was last taken
 	done   chan struct{}
-	// idle is closed when the stage is done, or has only the last calls to wait for.
+	// idle is closed when the stage is done, or is only waiting for others to be.
 	idle   chan struct{}
 	goIdle func()
 	size   atomic.Int64 // live records, as of the last commit
@@ -97,15 +97,13 @@ func (s *stage) page(ctx context.Context, query ody.Query) (ody.Page, error) {
 	return page, err
 }
 
-// recordsOf gathers pages' records. One without an id goes by a hash of its comparable
-// form, so that a new signature makes no new record; but if release 0.1.0 stored it
-// under a hash of its exact bytes, it keeps that id.
+// recordsOf gathers pages' records. One that release 0.1.0 stored under a hash of its exact bytes keeps that id.
 func recordsOf(mirror *checkpoint.Mirror, pages ...ody.Page) []record.Record {
 	records := make([]record.Record, 0, len(pages)*len(pages[0].Records))
 	for _, page := range pages {
 		for _, r := range page.Records {
-			if page.Unnamed > 0 && isUnnamed(r.ID) && !mirror.Has(r.ID) {
-				r.ID = ody.DigestID(record.Comparable(r.JSON))
+			if page.LacksIDField && mirror.Has(ody.DigestID(r.JSON)) {
+				r.ID = ody.DigestID(r.JSON)
 			}
 			records = append(records, r)
 		}

@@ -76,6 +76,7 @@ func (s *stage) storeThreads(ctx context.Context, batch []fetchedThread) error {
 			}
 			reply, erased := s.replyWithoutErased(t.ID, *t.reply)
 			json := s.Reader.ThreadRecord(t.ID, reply.JSON, last)
+			t.Gap = t.Gap || s.Reader.SkipsMessages(last, reply)
 			s.assess(&t.Thread, json, reply, erased)
 			commit.Records = append(commit.Records, record.Record{ID: t.ID, JSON: json})
 		}
@@ -93,6 +94,10 @@ func (s *stage) assess(thread *checkpoint.Thread, json []byte, reply record.Repl
 		thread.NewestAt = max(thread.NewestAt, message.Time.Unix())
 	}
 	accounted := len(messages) + max(erased, s.erasures.MessagesRemoved(thread.ID))
+	// A gap is closed by a reply that has every message again, and measured by a count of the whole thread.
+	if len(reply.Messages) >= len(messages) || max(reply.Count, thread.Expected) > len(reply.Messages) {
+		thread.Gap = false
+	}
 	switch {
 	case thread.Failed: // that flaw stands
 	case !reply.Found:
@@ -103,6 +108,8 @@ func (s *stage) assess(thread *checkpoint.Thread, json []byte, reply record.Repl
 		thread.Flaw = fmt.Sprintf("Ody counts more messages (%s) than it returns", reply.CountField)
 	case thread.Expected > accounted:
 		thread.Flaw = "Ody's list of conversations counts more messages than it returns"
+	case thread.Gap:
+		thread.Flaw = "Ody returns only the newest messages, and some may have passed out of reach between two runs"
 	default:
 		thread.Flaw = ""
 	}

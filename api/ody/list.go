@@ -18,12 +18,13 @@ type Query struct {
 
 // Page is one whole, well-formed reply from a list.
 type Page struct {
-	Records    []record.Record
-	Key        string // the field that held them
-	Next       string // empty only if Ody sent null, or the list is not paged
-	Capped     bool   // the list is not paged, and there may be more than it shows
-	Unnamed    int    // how many records had no id
-	*api.Reply        // which the records are slices of
+	Records      []record.Record
+	Key          string // the field that held them
+	Next         string // empty only if Ody sent null, or the list is not paged
+	Capped       bool   // the list is not paged, and there may be more than it shows
+	Unnamed      int    // how many records had no id
+	LacksIDField bool   // some record had none, or had it under another name
+	*api.Reply          // which the records are slices of
 }
 
 // Page reads one page of a stream that has a route.

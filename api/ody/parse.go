@@ -44,13 +44,16 @@ func parsePage(stream record.Stream, body []byte) (Page, error) {
 		return Page{}, syntaxError(err)
 	}
 	page := Page{Key: stream.Route.Key}
-	if page.Key == "" {
-		if page.Key, err = e.hitsKey(); err != nil {
-			return Page{}, err
-		}
-	}
 	var found bool
-	if page.Records, found = e.arrays[page.Key]; !found {
+	if page.Key == "" {
+		var hits [][]byte
+		if page.Key, hits, found = record.Hits(bytes.TrimSpace(body)); !found {
+			return Page{}, fmt.Errorf("none of its fields %q is plainly the array of hits", e.fields())
+		}
+		for _, hit := range hits {
+			page.Records = append(page.Records, record.Record{JSON: hit})
+		}
+	} else if page.Records, found = e.arrays[page.Key]; !found {
 		return Page{}, fmt.Errorf("it has no array %q, only the fields %q", page.Key, e.fields())
 	}
 	switch next := e.others["nextCursor"]; {
@@ -70,12 +73,28 @@ func parsePage(stream record.Stream, body []byte) (Page, error) {
 		if r.JSON, err = oneLine(r.JSON); err != nil {
 			return Page{}, err
 		}
-		if r.ID = idOf(r.JSON); r.ID == "" {
-			r.ID = DigestID(r.JSON)
+	}
+	page.identify(stream)
+	return page, nil
+}
+
+// identify gives each record its id: the field id, else one such as sid, else a hash
+// of its comparable form, so that a new signature makes no new record.
+func (page *Page) identify(stream record.Stream) {
+	guessed := map[string]bool{}
+	for i := range page.Records {
+		r := &page.Records[i]
+		if r.ID = idOf(r.JSON); r.ID != "" {
+			continue
+		}
+		page.LacksIDField = true
+		// Two records that share a guessed id must not overwrite each other.
+		if r.ID = record.OtherID(stream.Name, r.JSON); r.ID == "" || !decodesCleanly(r.ID) || guessed[r.ID] {
+			r.ID = DigestID(record.Comparable(r.JSON))
 			page.Unnamed++
 		}
+		guessed[r.ID] = true
 	}
-	return page, nil
 }
 
 func split(body []byte, expected int) (envelope, error) {
@@ -191,10 +210,14 @@ func idOf(object []byte) string {
 		}
 		id := string(rawjson.Text(value))
 		// Text that does not decode cleanly stays escaped, or two ids could become one.
-		if strings.ContainsRune(id, utf8.RuneError) || strings.ContainsRune(id, 0) {
+		if !decodesCleanly(id) {
 			return strings.Trim(fmt.Sprintf("%+q", bytes.Trim(value, `"`)), `"`)
 		}
 		return id
 	}
 	return ""
+}
+
+func decodesCleanly(id string) bool {
+	return !strings.ContainsRune(id, utf8.RuneError) && !strings.ContainsRune(id, 0)
 }

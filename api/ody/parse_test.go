@@ -37,10 +37,12 @@ func TestIDs(t *testing.T) {
 		{"half a character", `{"id":"\ud83d"}`, `\\ud83d`},
 		{"a stray byte", "{\"id\":\"\xff\"}", `\xff`},
 		{"none", `{}`, "sha256:44136fa355b3678a1146ad16f7e8649e"},
+		{"another name", `{"contact_id":1,"call_id":2}`, "2"},
+		{"one that two records share", `{"sid":"a","leg":1},{"sid":"a","leg":2}`, DigestID(record.Comparable([]byte(`{"leg":2,"sid":"a"}`)))},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			page, err := parse(record.Calls, []byte(`{"calls":[`+c.record+`]}`))
-			if err != nil || page.Records[0].ID != c.want {
+			if err != nil || page.Records[len(page.Records)-1].ID != c.want {
 				t.Errorf("got %q, want the id %q: %v", page.Records, c.want, err)
 			}
 		})
@@ -71,7 +73,7 @@ func TestWhereSearchHitsAre(t *testing.T) {
 	const unclear = -1
 	for body, want := range map[string]int{
 		`{"results":[],"terms":["a"]}`: 0, `[{}]`: 1, `{"messages":[],"hits":[{},{}]}`: 2, `{"results":[{}],"facets":[{},{}]}`: 1,
-		`{"data":{"messages":[{}]},"extra":[]}`: unclear, `{"warnings":[]}`: unclear, `{"a":[{}],"b":[{}]}`: unclear,
+		`{"data":{"messages":[{}]},"extra":[]}`: 1, `{"found":[{}]}`: 1, `{"results":[{},null]}`: unclear, `{"warnings":[]}`: unclear, `{"a":[{}],"b":[{}]}`: unclear,
 		`{"messages":[],"errors":[{}]}`: unclear, `{}`: unclear,
 	} {
 		if page, err := parse(record.Messages, []byte(body)); (err != nil) != (want == unclear) || len(page.Records) != max(want, 0) {

@@ -83,6 +83,9 @@ func (w *Writer) addToIndex(block int64, entries []entry) {
 // Len is the number of live records.
 func (w *Writer) Len() int { return w.live }
 
+// Deleted is the number of records that are no longer live.
+func (w *Writer) Deleted() int { return len(w.index) - w.live }
+
 // Has reports whether a live record has this id.
 func (w *Writer) Has(id string) bool { return w.index[keyOf(id)].digest.live() }
 
