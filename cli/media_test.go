@@ -237,6 +237,8 @@ func TestManyFilesThatAreGoneCostLittle(t *testing.T) {
 		if got := len(w.FileRequests()); got == 0 || got > 2*200 {
 			t.Errorf("%d requests for files that are gone", got)
 		}
+		w.run(0, "fetch", "--streams", "calls,media")
+		w.wantRequests(threads, 0, 0)
 	})
 }
 

@@ -32,11 +32,16 @@ func (s *stage) downloadFiles(ctx context.Context) error {
 			<-other.done
 		}
 	}
+	// A frequent fetch of calls must not keep reading threads for the sake of files that are gone.
+	var retried []string
+	for _, other := range others {
+		retried = append(retried, other.stream.Name)
+	}
 	downloader := api.NewDownloader(s.client.Client)
 	defer downloader.Close()
 	err := media.Run(ctx, s.mirror, s.progress, media.Options{
 		State: s.state, Downloader: downloader, Reader: s.Reader, Concurrency: s.client.Concurrency, Full: s.Full, Meter: s.Meter,
-		Stored: s.anyStored, Listed: listed, AwaitRest: awaitOthers, Reread: s.readAgain,
+		Retried: retried, Stored: s.anyStored, Listed: listed, AwaitRest: awaitOthers, Reread: s.readAgain,
 	})
 	awaitOthers()
 	// Having no new records to follow is no achievement, if that is because every other stage failed.

@@ -31,8 +31,10 @@ type Options struct {
 	Downloader  *api.Downloader
 	Reader      *record.Reader
 	Concurrency int
-	Full        bool   // search every record, not only those that changed
-	Meter       *Meter // optional
+	Full        bool // search every record, not only those that changed
+	// Retried names the streams whose failed files are tried again. Empty means all.
+	Retried []string
+	Meter   *Meter // optional
 
 	// Stored has a token when records have been stored, and Listed is closed once all but a few have been.
 	Stored, Listed <-chan struct{}
@@ -76,7 +78,7 @@ func Run(ctx context.Context, mirror *checkpoint.Mirror, progress checkpoint.Pro
 		return err
 	}
 	since := progress.Through
-	if o.Full || s.settingsChanged {
+	if o.Full || s.settingsChanged || progress.MendedAt > progress.Through {
 		since = 0
 	} else {
 		for _, field := range progress.Media.OtherFields {

@@ -220,7 +220,8 @@ func (s *stage) failedBefore(ctx context.Context) (tasks []task, err error) {
 	}
 	defer snapshot.Close()
 	for _, stream := range sourcesIn(snapshot) {
-		if !streams[stream.Name] || stream.Damaged {
+		retried := len(s.Retried) == 0 || slices.Contains(s.Retried, stream.Name)
+		if !retried || !streams[stream.Name] || stream.Damaged {
 			continue
 		}
 		err := snapshot.Records(ctx, stream.Name, func(r record.Record) error {
