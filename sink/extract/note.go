@@ -34,7 +34,7 @@ func (s *selection) facts(p *sink.Publication, match *history.Match) []sink.Fact
 	if p.Manifest.Redaction.Flags() == "" {
 		facts = append(facts, sink.Fact{Name: "Found under", Text: strings.Join(slices.Concat(match.Names, match.Phones, match.Emails), ", ")})
 	}
-	facts = append(facts, sink.Fact{Name: "Holds", Text: s.Counts.String() + ". A group conversation comes with every member's messages."})
+	facts = append(facts, sink.Fact{Name: "Holds", Text: fmt.Sprintf("%s. A group conversation comes with every member's messages.", s.Counts)})
 	if s.undated > 0 && (!s.From.IsZero() || !s.To.IsZero()) {
 		facts = append(facts, sink.Fact{Name: "Without a date", Gap: true, Text: fmt.Sprintf("No date could be found for %d of these messages and calls, so they may lie outside the dates.", s.undated)})
 	}
