@@ -77,9 +77,7 @@ func eraseInProgress(tx *sqlx.Tx, stream record.Stream, plan *erasure.Plan, eras
 		p.Sizes[i].Records = max(p.Sizes[i].Records-removed, 0)
 	}
 	p.Reason = plan.Redact(p.Reason)
-	for i, term := range p.CappedTerms {
-		p.CappedTerms[i] = plan.Redact(term)
-	}
+	p.CappedTerms = slices.DeleteFunc(p.CappedTerms, func(term string) bool { return plan.Redact(term) != term })
 	if p.Sweep != nil && plan.IsPersonal(p.Sweep.Cursor+" "+p.Sweep.Doubt) {
 		p.Sweep = nil
 	}

@@ -43,34 +43,38 @@ func (s *State) Erasures(ctx context.Context) (erasure.List, error) {
 	return erasure.NewList(all), nil
 }
 
-func (s *State) hasUnfinishedErasure(ctx context.Context) (unfinished bool, err error) {
+// Erasures is the state's.
+func (s *Snapshot) Erasures(ctx context.Context) (erasure.List, error) { return s.state.Erasures(ctx) }
+
+// HasUnfinishedErasure reports whether the bytes of someone who was erased may still be on the disk.
+func (s *State) HasUnfinishedErasure(ctx context.Context) (unfinished bool, err error) {
 	if !s.lacks("erasures") {
 		err = s.db.Get(ctx, &unfinished, `SELECT count(*) > 0 FROM erasures WHERE NOT finished`)
 	}
 	return unfinished, err
 }
 
-// resumeErasures finishes what a killed forget has left, unless another process is in the way: that leaves it to a later command.
-func (s *State) resumeErasures(ctx context.Context) error {
-	if unfinished, err := s.hasUnfinishedErasure(ctx); err != nil || !unfinished {
-		return err
+// resumeErasures finishes what a killed forget has left, even for a command that only looks. A failure,
+// such as a full disk, must not keep that command from its work: the erasure then stays listed as unfinished.
+func (s *State) resumeErasures(ctx context.Context, mode access) {
+	if unfinished, _ := s.HasUnfinishedErasure(ctx); !unfinished {
+		return
 	}
-	unlock, err := s.Lock(ctx, "fetch", 0)
-	if err == nil {
+	if mode == readOnly {
+		if writable, err := OpenExisting(ctx, s.db.Path); err == nil {
+			_ = writable.Close()
+		}
+	} else if unlock, err := s.Lock(ctx, "fetch", 0); err == nil {
 		defer unlock()
-		err = s.FinishErasures(ctx)
+		_ = s.FinishErasures(ctx)
 	}
-	if errors.Is(err, ErrInUse) {
-		return nil
-	}
-	return err
 }
 
 // FinishErasures takes what was erased off the disk: the files that no record names, the state's
 // free pages and its log. Each step can be done again. The caller holds the fetch lock.
 func (s *State) FinishErasures(ctx context.Context) error {
 	const readersPatience = 10 * time.Second
-	if unfinished, err := s.hasUnfinishedErasure(ctx); err != nil || !unfinished {
+	if unfinished, err := s.HasUnfinishedErasure(ctx); err != nil || !unfinished {
 		return err
 	}
 	err := s.pruneFiles(context.WithoutCancel(ctx))
@@ -102,10 +106,7 @@ func (s *State) pruneFiles(ctx context.Context) error {
 		}
 		return nil
 	})
-	err = errors.Join(err, snapshot.Close())
-	if _, damaged := errors.AsType[*DamageError](err); damaged { // there is no telling which files are still wanted
-		return fmt.Errorf("%w: %w", ErrInUse, err)
-	} else if err != nil {
+	if err = errors.Join(err, snapshot.Close()); err != nil {
 		return err
 	}
 	var bytes int64

@@ -62,17 +62,7 @@ func OpenExisting(ctx context.Context, path string) (*State, error) {
 // OpenReadOnly is OpenExisting for commands that only look. A state of an
 // earlier release is not migrated, so that release can still open it.
 func OpenReadOnly(ctx context.Context, path string) (*State, error) {
-	s, err := openExisting(ctx, path, readOnly)
-	if err != nil {
-		return nil, err
-	}
-	// Even a look finishes a killed forget, if it may write. If not, the erasure is listed as unfinished.
-	if unfinished, _ := s.hasUnfinishedErasure(ctx); unfinished && !s.NeedsMigration() {
-		if writable, err := OpenExisting(ctx, path); err == nil {
-			_ = writable.Close()
-		}
-	}
-	return s, nil
+	return openExisting(ctx, path, readOnly)
 }
 
 type access int
@@ -120,12 +110,10 @@ func open(ctx context.Context, given string, mode access) (*State, error) {
 	if err == nil {
 		err = s.db.Get(ctx, &s.id, `SELECT id FROM state`)
 	}
-	if err == nil && mode == readWrite {
-		err = s.resumeErasures(ctx)
-	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.resumeErasures(ctx, mode)
 	return s, nil
 }
 

@@ -120,7 +120,7 @@ func (in *invocation) describeErasure(f job.Forgotten) string {
 		rows = append(rows, []any{path, "delete it; a restore left it there"})
 	}
 	if f.SentRequests > 0 {
-		rows = append(rows, []any{english.Plural(f.SentRequests, "sent row", "") + " whose outcome is unknown", "run that send or verify again, or add --unknown skip"})
+		rows = append(rows, []any{english.Plural(f.SentRequests, "sent row", "") + " whose outcome is unknown", "run that send or verify again with --unknown skip"})
 	}
 	if f.SentKeys > 0 {
 		rows = append(rows, []any{"the key of " + english.Plural(f.SentKeys, "sent row", ""), "it stays, to prevent a second send"})

@@ -346,7 +346,18 @@ func TestAnIDThatIsTheNumberIsErasedToo(t *testing.T) {
 	})
 }
 
-func TestAForgottenPersonIsNotTextedTwice(t *testing.T) {
+func TestAFieldNamedByTheNumberLeavesTheColumns(t *testing.T) {
+	inWorld(t, sandbox.Options{Contacts: 3, Conversations: 3}, func(w *world) {
+		w.Put(conversations, `{"id":"g","participants":["+14155550777","+14155550888"],"+14155550777":"read"}`)
+		w.PutThread("g", `{"messages":[]}`)
+		w.run(0, "export", "--to", "csv:sheets")
+		w.run(0, "forget", "--person", zeldaNumber, "--yes")
+		w.run(0, "export", "--to", "csv:sheets", "--keep", "1")
+		w.wantNoTrace(zeldaMarks)
+	})
+}
+
+func TestAForgottenPersonIsNotTextedAgain(t *testing.T) {
 	t.Setenv("ODYSYNC_STATE", "odysync.db")
 	inWorld(t, sandbox.Options{Shape: sandbox.Flat, Contacts: 3, Conversations: 3}, func(w *world) {
 		w.addZelda()
@@ -359,6 +370,9 @@ func TestAForgottenPersonIsNotTextedTwice(t *testing.T) {
 		w.run(0, "forget", "--person", zeldaNumber, "--yes")
 		w.wantNoTrace(zeldaMarks)
 		w.run(0, "send", list, "--batch", "spring", "--yes")
+		w.wantSaid("1 already done")
+		w.run(0, "send", list, "--batch", "summer", "--yes")
+		w.wantSaid("erased with forget")
 		if sent := w.Deliveries(); len(sent) != 1 {
 			w.t.Errorf("%d texts were sent, want 1", len(sent))
 		}

@@ -45,13 +45,15 @@ type nights struct {
 	hadBurst        bool
 	mostUnseenCalls int // that Ody had and the export lacked, at any moment
 
-	held       map[string]map[string]string // what the last publish had, by stream and id
-	replayed   map[string]map[string]string // the change feeds, applied night after night
-	files      files
-	lastFeed   string
-	lastGood   time.Time // when the last good night ended
-	goodNights int
-	firstSize  int64 // of the state
+	held        map[string]map[string]string // what the last publish had, by stream and id
+	replayed    map[string]map[string]string // the change feeds, applied night after night
+	files       files
+	erased      []string // ids
+	erasedAfter string   // the last run before the newest erasure
+	lastFeed    string
+	lastGood    time.Time // when the last good night ended
+	goodNights  int
+	firstSize   int64 // of the state
 }
 
 func TestThirtyNights(t *testing.T) {
@@ -70,6 +72,7 @@ func TestThirtyNights(t *testing.T) {
 					n.day(number)
 					n.night()
 					n.checkProgress(number)
+					n.forgetSomeone(number)
 					time.Sleep(untilMidnight())
 				}
 			})
@@ -177,6 +180,7 @@ func (n *nights) night() {
 		if finished {
 			n.goodNights, n.lastGood = n.goodNights+1, time.Now()
 			n.checkDestinations(down)
+			n.checkErased(down)
 		}
 		if finished || givesUp || n.budgetIsSpent() {
 			return

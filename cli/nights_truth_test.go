@@ -26,7 +26,7 @@ var messageFields = map[sandbox.Shape]struct{ list, id, text, time string }{
 // record as it was at any moment since the manifest's as_of, absence included.
 func (n *nights) checkAgainstTruth(finished bool) {
 	manifest := n.manifest("export")
-	if manifest == nil {
+	if manifest == nil || manifest.Run == n.erasedAfter && !finished {
 		return
 	}
 	for _, stream := range mirrored {

@@ -98,8 +98,8 @@ func (n *nights) observe() {
 	for _, c := range n.Conversations() {
 		m.conversations[c.ID] = c
 	}
-	n.history = append(n.history, m)
-	n.mostUnseenCalls = max(n.mostUnseenCalls, len(m.calls)-len(n.held[calls]))
+	n.history = append(n.history, m.without(n.erased))
+	n.mostUnseenCalls = max(n.mostUnseenCalls, len(m.records[calls])-len(n.held[calls]))
 }
 
 // comparable remembers its work, as most records are the same night after night.

@@ -133,7 +133,7 @@ func (x *exportRun) publish(ctx context.Context) (err error) {
 func (x *exportRun) conclude(ctx context.Context, outcome error) (err error) {
 	if ExitCode(outcome) != ExitSettings {
 		x.summary.Streams, err = summarizeStreams(ctx, x.State, x.before)
-		err = errors.Join(err, x.attention())
+		err = errors.Join(err, x.attention(), unfinishedErasure(ctx, x.State))
 	}
 	// Only a run that resumes an interrupted one may pass over the lists which that one finished.
 	if x.Fetch != nil && !interrupted(outcome) {

@@ -96,6 +96,14 @@ func (r Runner) Lift(ctx context.Context, receipt string) error {
 	})
 }
 
+// unfinishedErasure asks for a look if opening the state could not finish an erasure.
+func unfinishedErasure(ctx context.Context, state *checkpoint.State) error {
+	if unfinished, err := state.HasUnfinishedErasure(ctx); err != nil || !unfinished {
+		return err
+	}
+	return WithExit(ExitAttention, errors.New("the bytes of someone who was erased are still on the state's disk: run that `odysync forget` again to see why"))
+}
+
 // ErasureStatus is an erasure's receipt, and how far it has come.
 type ErasureStatus struct {
 	Receipt  string         `json:"receipt"`

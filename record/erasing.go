@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +13,7 @@ const ErasedText = "[erased]"
 
 // Someone recognises a person. It need not know who they are: digests will do.
 type Someone interface {
-	// HasAddress reports whether a text is one of their phone numbers, in any spelling, or e-mail addresses.
-	HasAddress(text string) bool
+	Addressee
 	HasContact(id string) bool
 	HasName(name string) bool
 	HasNamePart(word string) bool
@@ -23,6 +21,11 @@ type Someone interface {
 	Wrote(id string, message []byte) bool
 	// ShowsIn reports whether a group's preview is of such a message.
 	ShowsIn(preview string) bool
+}
+
+// Addressee recognises a person's phone numbers, in any spelling, and e-mail addresses.
+type Addressee interface {
+	HasAddress(text string) bool
 }
 
 // Without takes a person out of a record that they share with others, or out of a
@@ -58,6 +61,7 @@ func (s spot) below(key string) spot {
 var (
 	typedKey     = path(`(.* )?(body|text|content|message|caption|notes?|transcript|transcription|summary|subject)`)
 	previewPath  = path(`.*\b(preview|snippet|excerpt|summary|(last|latest|recent) (message|text|body|sms)).*`)
+	previewKey   = path(`(.* )?(preview|snippet|excerpt|sms)`)
 	titleKey     = path(`(.* )?(name|title|subject|topic|label|description)s?`)
 	partyKey     = path(party + `|` + sender + `|` + receiver + `|users?`)
 	nameKey      = path(`(.* )?(names?|by)|` + party + `|` + sender + `|` + receiver)
@@ -196,70 +200,4 @@ func (e eraser) eraseInText(value []byte, at spot) (left []byte, identifies bool
 		return value, false
 	}
 	return appendQuoted(nil, cut), false
-}
-
-var (
-	previewKey    = path(`(.* )?(preview|snippet|excerpt|sms)`)
-	emailInText   = regexp.MustCompile(`[\w.+\-]+@[\w\-]+(\.[\w\-]+)+`)
-	digitGroups   = regexp.MustCompile(`\+?\(?\d+`)
-	betweenDigits = regexp.MustCompile(`^[ )./\-\x{a0}\x{2010}-\x{2015}]{0,3}$`)
-	wordInText    = regexp.MustCompile(`[\pL\pM\d]+`)
-	erasedTwice   = regexp.MustCompile(`\[erased\]([ '’\-]\[erased\])+`)
-)
-
-// Mentions reports whether a text has one of a person's phone numbers or e-mail addresses.
-func Mentions(who Someone, text string) bool { return WithoutAddresses(who, text) != text }
-
-// WithoutAddresses cuts a person's phone numbers and e-mail addresses out of a text.
-func WithoutAddresses(who Someone, text string) string {
-	text = emailInText.ReplaceAllStringFunc(text, func(email string) string { return erasedIf(who.HasAddress(email), email) })
-	var left strings.Builder
-	done, groups := 0, digitGroups.FindAllStringIndex(text, -1)
-	// Other digits may stand next to a number, so every run of groups is tried.
-	for first := range groups {
-		start := groups[first][0]
-		for last := first; start >= done && last < len(groups); last++ {
-			const shortest, longest = len("5550100"), len("+44 (0) 20 - 7946 - 0000")
-			end := groups[last][1]
-			if end-start > longest || last > first && !betweenDigits.MatchString(text[groups[last-1][1]:groups[last][0]]) {
-				break
-			}
-			if end-start >= shortest && who.HasAddress(text[start:end]) {
-				left.WriteString(text[done:start] + ErasedText)
-				done = end
-			}
-		}
-	}
-	return left.String() + text[done:]
-}
-
-// WithoutNames cuts each part of a person's names out of a text.
-func WithoutNames(who Someone, text string) string {
-	text = wordInText.ReplaceAllStringFunc(text, func(word string) string { return erasedIf(who.HasNamePart(word), word) })
-	return erasedTwice.ReplaceAllLiteralString(text, ErasedText)
-}
-
-// NameParts splits a name as WithoutNames does.
-func NameParts(name string) []string { return wordInText.FindAllString(name, -1) }
-
-func erasedIf(theirs bool, text string) string {
-	if theirs {
-		return ErasedText
-	}
-	return text
-}
-
-// CountMentions counts the values in a record that have one of a person's phone numbers or e-mail addresses.
-func CountMentions(who Someone, json []byte) (count int) {
-	for at := 0; ; {
-		quote := bytes.IndexByte(json[at:], '"')
-		if quote < 0 {
-			return count
-		}
-		start := at + quote
-		at = rawjson.StringEnd(json, start)
-		if value := json[start:at]; !isTime(value) && Mentions(who, string(rawjson.Text(value))) {
-			count++
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"odysync/checkpoint"
 	"odysync/record/erasure"
 )
 
@@ -18,6 +19,7 @@ const (
 func (w *world) putAnnAndBob() {
 	w.put("contacts", `{"id":"ann","firstName":"annmark","phone":"+14155550111"}`, `{"id":"bob","phone":"+14155550222"}`)
 	w.put("calls", annsCall, bobsCall)
+	w.commit("calls", checkpoint.Commit{Progress: &checkpoint.Progress{Coverage: checkpoint.Partial, Reason: "no answer for " + annsNumber}})
 	w.put("conversations", `{"id":"alone","participants":["+14155550111"]}`, `{"id":"both","participants":["+14155550111","+14155550222"]}`)
 	w.put("threads",
 		`{"id":"alone","thread":{"messages":[{"id":"m1","direction":"inbound","from":"+14155550111","body":"annmark"}]}}`,

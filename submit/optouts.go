@@ -11,6 +11,7 @@ import (
 
 	"github.com/nyaruka/phonenumbers"
 
+	"odysync/record/erasure"
 	"odysync/submit/rows"
 )
 
@@ -20,6 +21,8 @@ type optOuts struct {
 	// reasons is by number: in E.164 form or, for one written without a +, also by its
 	// digits. Those match in any country, since leaving out too many is the lesser harm.
 	reasons map[string]string
+	// erased people count too, since their opt-outs went with them and a later STOP would not be stored.
+	erased erasure.List
 
 	contacts, threads int // that the state holds
 	asOf              time.Time
@@ -59,6 +62,9 @@ func (o *optOuts) reasonFor(number string) string {
 	reason := o.reasons[number]
 	for skipped := 0; skipped <= longestCountryCode; skipped++ {
 		reason = cmp.Or(reason, o.reasons[number[1+skipped:]])
+	}
+	if reason == "" && o.erased.HasNumber(number) {
+		return "erased with forget"
 	}
 	return reason
 }

@@ -49,7 +49,7 @@ func mayHoldKeyword(json []byte) bool {
 	}
 }
 
-// addState takes the contacts that are blocked or opted out, and the people whose last keyword was STOP.
+// addState takes the contacts that are blocked or opted out, the people whose last keyword was STOP, and those who were erased.
 func (o *optOuts) addState(ctx context.Context, snapshot *checkpoint.Snapshot, reader *record.Reader, log *slog.Logger) error {
 	for _, stream := range snapshot.Streams {
 		switch stream.Name {
@@ -62,7 +62,12 @@ func (o *optOuts) addState(ctx context.Context, snapshot *checkpoint.Snapshot, r
 			o.asOf = stream.AsOf
 		}
 	}
-	err := snapshot.Records(ctx, record.Contacts, func(r record.Record) error {
+	erasures, err := snapshot.Erasures(ctx)
+	if err != nil {
+		return err
+	}
+	o.erased = erasures.InForce()
+	err = snapshot.Records(ctx, record.Contacts, func(r record.Record) error {
 		if contact := reader.Contact(r.JSON); contact.OptedOut {
 			for _, phone := range contact.Phones {
 				_ = o.add(phone.Value, rows.Cell{}, "blocked or opted out in Ody") // what is no number is no recipient's
@@ -101,14 +106,9 @@ func (o *optOuts) addState(ctx context.Context, snapshot *checkpoint.Snapshot, r
 // would only cost memory. It is nil if none has one. A deleted STOP still counts.
 func keywordThreads(ctx context.Context, snapshot *checkpoint.Snapshot) (history.Source, error) {
 	const sample = 200 // other conversations, which tell the business's own numbers from the customers'
-	everything := func(ctx context.Context, stream string, visit func(history.Stored) error) error {
-		return snapshot.Changes(ctx, stream, 0, func(c checkpoint.Change) error {
-			return visit(history.Stored{Record: c.Record, Deleted: !c.DeletedAt.IsZero()})
-		})
-	}
 	wanted := map[string]bool{}
 	for _, stream := range []string{record.Threads, record.Messages} {
-		err := everything(ctx, stream, func(stored history.Stored) error {
+		err := snapshot.EveryRecord(ctx, stream, func(stored history.Stored) error {
 			if mayHoldKeyword(stored.JSON) {
 				wanted[stored.ID] = true
 			}
@@ -126,7 +126,7 @@ func keywordThreads(ctx context.Context, snapshot *checkpoint.Snapshot) (history
 			return nil
 		}
 		seen := 0
-		return everything(ctx, stream, func(stored history.Stored) error {
+		return snapshot.EveryRecord(ctx, stream, func(stored history.Stored) error {
 			seen++
 			if wanted[stored.ID] || stream == record.Contacts || stream == record.Conversations && seen <= sample {
 				return visit(stored)

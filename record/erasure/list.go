@@ -46,6 +46,9 @@ func (l List) Removes(stream, id string) bool { return len(l.having(removedRecor
 // Edits reports whether the record with this id stays, without someone who was erased.
 func (l List) Edits(stream, id string) bool { return len(l.having(sharedRecord, stream, id)) > 0 }
 
+// HasNumber reports whether a phone number, in E.164 form, is that of someone who was erased.
+func (l List) HasNumber(number string) bool { return len(l.having(address, number)) > 0 }
+
 // Removed counts the records of a stream that were erased whole.
 func (l List) Removed(stream string) (count int) {
 	for _, e := range l.All {

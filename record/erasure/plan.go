@@ -207,8 +207,6 @@ func (l learning) ShowsIn(preview string) bool {
 	return l.inGroup.ShowsIn(preview)
 }
 
-func (p *Plan) someone() record.Someone { return inGroup{Erasure: p.Erasure, reader: p.reader} }
-
 // countMentions looks at what will be left.
 func (p *Plan) countMentions(ctx context.Context) error {
 	count := func(stream string, r record.Record) {
@@ -216,7 +214,7 @@ func (p *Plan) countMentions(ctx context.Context) error {
 			r.JSON = left
 		}
 		if p.Person.MayAppearIn(r.JSON) {
-			p.Counts.Mentions += record.CountMentions(p.someone(), r.JSON)
+			p.Counts.Mentions += record.CountMentions(p, r.JSON)
 		}
 	}
 	for id, json := range p.Person.ThreadRecords {
@@ -236,11 +234,11 @@ func (p *Plan) countMentions(ctx context.Context) error {
 }
 
 // IsPersonal reports whether a text, such as an id, has one of the person's numbers or addresses.
-func (p *Plan) IsPersonal(text string) bool { return record.Mentions(p.someone(), text) }
+func (p *Plan) IsPersonal(text string) bool { return record.Mentions(p, text) }
 
 // Redact cuts the person's numbers, addresses and names out of a text, such as an error message.
 func (p *Plan) Redact(text string) string {
-	text = record.WithoutAddresses(p.someone(), text)
+	text = record.WithoutAddresses(p, text)
 	for _, name := range p.Person.Names {
 		text = strings.ReplaceAll(text, name, record.ErasedText)
 	}
@@ -252,7 +250,7 @@ func (p *Plan) RedactJSON(json string) string {
 	if !p.IsPersonal(json) {
 		return json
 	}
-	return string(p.reader.Without(p.someone(), "", []byte(json)))
+	return string(p.reader.Without(inGroup{Erasure: p.Erasure, reader: p.reader}, "", []byte(json)))
 }
 
 // MessagesLeft counts the messages that stay in a group's thread.

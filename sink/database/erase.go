@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"odysync/checkpoint"
 	"odysync/record"
 	"odysync/record/erasure"
@@ -52,6 +54,34 @@ func applyErasures(ctx context.Context, conn Conn, p *sink.Publication, updates 
 	for _, stream := range record.StreamNames() {
 		if err := e.editShared(ctx, stream); err != nil {
 			return fmt.Errorf("erase from %s: %w", stream, err)
+		}
+	}
+	return e.editRuns(ctx)
+}
+
+// editRuns covers the manifests of earlier runs, whose reasons may quote an id or a search term.
+func (e eraser) editRuns(ctx context.Context) error {
+	var runs []struct {
+		Sequence int
+		Manifest string
+	}
+	if e.p.Last == nil {
+		return nil
+	}
+	name := e.conn.Table(runsTable)
+	if err := e.conn.SelectContext(ctx, &runs, "SELECT sequence, CAST(manifest AS TEXT) AS manifest FROM "+name); err != nil {
+		return err
+	}
+	for _, run := range runs {
+		left := run.Manifest
+		for _, made := range e.pending.All {
+			left = record.WithoutAddresses(made, left)
+		}
+		if left == run.Manifest || !jsontext.Value(left).IsValid() { // a count may have the digits of a number
+			continue
+		}
+		if _, err := e.conn.ExecContext(ctx, "UPDATE "+name+" SET manifest = $1 WHERE sequence = $2", left, run.Sequence); err != nil {
+			return err
 		}
 	}
 	return nil
