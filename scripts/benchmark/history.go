@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -123,7 +124,15 @@ func sheetToCSV(book, sheet, path string) error {
 
 // someone returns the number of the newest contact, who has one conversation.
 func (t *turn) someone(workspace sandbox.Options) string {
-	return sandbox.New(t.scale(workspace)).People()[0].Numbers[0]
+	people, holders := sandbox.New(t.scale(workspace)).People(), map[string]int{}
+	for _, person := range people {
+		for _, number := range person.Numbers {
+			holders[number]++
+		}
+	}
+	// A number that two contacts share would be refused.
+	at := slices.IndexFunc(people, func(p sandbox.Person) bool { return len(p.Numbers) == 1 && holders[p.Numbers[0]] == 1 })
+	return people[at].Numbers[0]
 }
 
 func extract(workspace sandbox.Options) job {
