@@ -84,7 +84,7 @@ type Sweep struct {
 	Ended   bool   `json:"ended,omitzero"`
 
 	// The search for hidden conversations.
-	Shown       []string `json:"shown,omitempty"`       // up to two of the statuses in the plain list
+	Shown       []string `json:"shown,omitempty"`       // the statuses on the first page of the plain list
 	Tried       []string `json:"tried,omitempty"`       // statuses that have been asked for
 	Widened     bool     `json:"widened,omitzero"`      // status=all has been considered in place of the plain list
 	HidesStatus bool     `json:"hides_status,omitzero"` // a status has shown some that the plain list lacks

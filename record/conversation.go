@@ -50,3 +50,8 @@ func (reply Reply) keys() []string {
 	}
 	return reply.array.keys()
 }
+
+var closedStatus = path(`.*\b(closed|done|archived|resolved|solved|completed?|ended|finished)\b.*`)
+
+// MeansClosed reports whether a conversation's status says that it is over.
+func MeansClosed(status string) bool { return closedStatus.matches(wordsOf(status)) }

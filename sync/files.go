@@ -3,6 +3,7 @@ package sync
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -54,7 +55,9 @@ func (s *stage) readAgain(ctx context.Context, name string, ids []string, visit 
 	stream, _ := record.StreamNamed(name)
 	visit = s.visitWithoutErased(name, visit)
 	if stream.Kind == record.PerConversation {
-		return s.readThreadsAgain(ctx, ids, visit)
+		return s.readThreadsAgain(ctx, ids, func(id string, reply []byte) error {
+			return visit(record.Record{ID: id, JSON: s.Reader.FreshThreadRecord(id, reply, nil)})
+		})
 	}
 	// Ody has no route for one record of a list.
 	wanted := map[string]bool{}
@@ -66,7 +69,14 @@ func (s *stage) readAgain(ctx context.Context, name string, ids []string, visit 
 			return err
 		}
 	}
-	return nil
+	if name != record.Conversations {
+		return nil
+	}
+	// The thread of a conversation that no list shows may repeat its links.
+	unlisted := slices.DeleteFunc(slices.Collect(maps.Keys(wanted)), isUnnamed)
+	return s.readThreadsAgain(ctx, unlisted, func(id string, reply []byte) error {
+		return visit(record.Record{ID: id, JSON: s.Reader.ConversationIn(id, reply)})
+	})
 }
 
 // queriesOf lists the ways in which a run may have come by a stream's records.
@@ -110,7 +120,7 @@ func (s *stage) findInList(ctx context.Context, stream record.Stream, query ody.
 	return nil
 }
 
-func (s *stage) readThreadsAgain(ctx context.Context, ids []string, visit func(record.Record) error) error {
+func (s *stage) readThreadsAgain(ctx context.Context, ids []string, visit func(id string, reply []byte) error) error {
 	// Few at once, since each then waits for its files while its links grow old.
 	const threadsAtOnce = 8
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -125,7 +135,7 @@ func (s *stage) readThreadsAgain(ctx context.Context, ids []string, visit func(r
 			switch {
 			case err == nil:
 				outage.Success()
-				return visit(record.Record{ID: id, JSON: s.Reader.FreshThreadRecord(id, reply.JSON, nil)})
+				return visit(id, reply.JSON)
 			case refused(err), failedAlone(err) && !outage.Failure():
 				return nil
 			}

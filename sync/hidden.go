@@ -22,11 +22,16 @@ func (s *stage) noteStatuses(sweep *checkpoint.Sweep, page ody.Page) {
 	if sweep.Status != "" || sweep.Cursor != "" {
 		return
 	}
-	for i := 0; i < len(page.Records) && len(sweep.Shown) < 2; i++ {
-		if status := s.Reader.Conversation(page.Records[i].JSON).Status; status != "" && !slices.Contains(sweep.Shown, status) {
+	for _, r := range page.Records {
+		if status := s.Reader.Conversation(r.JSON).Status; status != "" && !slices.Contains(sweep.Shown, status) {
 			sweep.Shown = append(slices.Clip(sweep.Shown), status)
 		}
 	}
+}
+
+// looksFiltered reports whether the plain list shows only one status, or several and none that means closed.
+func looksFiltered(sweep checkpoint.Sweep) bool {
+	return len(sweep.Shown) == 1 || len(sweep.Shown) > 1 && !slices.ContainsFunc(sweep.Shown, record.MeansClosed)
 }
 
 // nextStatus is the next status to ask for, or empty.
@@ -35,11 +40,10 @@ func (s *stage) nextStatus(sweep checkpoint.Sweep) string {
 		return ""
 	}
 	statuses := s.ConversationStatuses
-	oneStatus := len(sweep.Shown) == 1
 	// Records goes on to count what the filters find, so a list that was empty is known by their having been tried.
 	wasEmpty := len(sweep.Shown) == 0 && (sweep.Records == 0 || len(sweep.Tried) > 0)
 	lacksSome := sweep.Number == 2 || s.progress.HidesStatus
-	if oneStatus || wasEmpty || lacksSome {
+	if looksFiltered(sweep) || wasEmpty || lacksSome {
 		statuses = slices.Concat(statuses, guessedStatuses)
 	}
 	for _, status := range statuses {
@@ -93,7 +97,7 @@ func (s *stage) beginPass(ctx context.Context, sweep checkpoint.Sweep, status st
 
 // mayWiden reports whether a sweep has just read the first page of a list that seems to be filtered.
 func mayWiden(sweep checkpoint.Sweep) bool {
-	return sweep.Pages == 1 && len(sweep.Shown) == 1 && !sweep.Widened
+	return sweep.Pages == 1 && looksFiltered(sweep) && !sweep.Widened
 }
 
 // widen reads status=all in place of the plain list, where Ody heeds that parameter.

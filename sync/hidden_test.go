@@ -145,3 +145,15 @@ func TestAFilterThatFailsDeletesNothingAndFailsNoRun(t *testing.T) {
 		w.wantRequests(threads, 1)
 	})
 }
+
+func TestAListWithSeveralOpenStatusesMayStillHideSome(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		lists := map[string]string{"": `{"id":"a","status":"open"},{"id":"b","status":"snoozed"}`, "done": `{"id":"c","status":"done"}`}
+		w.Streams = []string{conversations}
+		w.on(conversations, func(r *http.Request) any {
+			return `{"conversations":[` + lists[r.URL.Query().Get("status")] + `],"nextCursor":null}`
+		})
+		w.night()
+		w.want(conversations, 3, "")
+	})
+}

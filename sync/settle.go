@@ -26,7 +26,7 @@ const (
 
 // settle decides what follows a whole sweep. A record is deleted only when two
 // in a row miss it, and a conversation only when Ody then answers 404 for it.
-func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) (err error) {
+func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) error {
 	age := time.Since(sweep.Began)
 	old := age > oldSweep || age < 0
 	if old && sweep.Renewals < maxRenewals && !s.progress.SpansRuns {
@@ -34,12 +34,9 @@ func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) (err error) 
 		sweep.Number, sweep.Renewals = 1, sweep.Renewals+1
 		return s.begin(ctx, sweep)
 	}
-	var foundUnlisted bool
-	var mentionsDoubt, missedDoubt string
-	if s.stream.Name == record.Conversations && sweep.Doubt == "" {
-		if foundUnlisted, mentionsDoubt, err = s.askForMentioned(ctx); err != nil {
-			return err
-		}
+	foundUnlisted, mentionsDoubt, err := s.askForMentioned(ctx, sweep)
+	if err != nil {
+		return err
 	}
 	missed, err := s.missed(ctx, sweep)
 	if err != nil {
@@ -51,19 +48,14 @@ func (s *stage) settle(ctx context.Context, sweep checkpoint.Sweep) (err error) 
 		sweep.Number = 2
 		return s.begin(ctx, sweep)
 	}
-	if s.stream.Name == record.Conversations {
-		if missed, missedDoubt, err = s.askForUnlisted(ctx, missed); err != nil {
-			return err
-		}
-		// If their deletes are held, the next sweep must not rely on these 404s.
-		if err := s.state.RemoveUnlisted(ctx, missed); err != nil {
-			return err
-		}
+	gone, missedDoubt, err := s.confirmGone(ctx, missed)
+	if err != nil {
+		return err
 	}
 	progress := finishedRead(s.progress, sweep.Began, cmp.Or(sweep.Doubt, missedDoubt, mentionsDoubt))
 	progress.Sweep, progress.SpansRuns, progress.HidesStatus = nil, progress.SpansRuns && old, sweep.HidesStatus
 	progress.ReusableUntil = time.Now().Add(reusableFor).UTC()
-	return s.deleteUnlessHeld(ctx, missed, sweep.Known, progress)
+	return s.deleteUnlessHeld(ctx, gone, sweep.Known, progress)
 }
 
 // missed lists the records whose absence from the sweep may mean that they were deleted.
@@ -80,6 +72,18 @@ func (s *stage) missed(ctx context.Context, sweep checkpoint.Sweep) ([]string, e
 		return missed, err
 	}
 	return s.withoutKnownHidden(ctx, missed)
+}
+
+// confirmGone returns those of the missed records that are to be deleted.
+func (s *stage) confirmGone(ctx context.Context, missed []string) (gone []string, doubt string, err error) {
+	if s.stream.Name != record.Conversations {
+		return missed, "", nil
+	}
+	if gone, doubt, err = s.askForUnlisted(ctx, missed); err != nil {
+		return nil, "", err
+	}
+	// If their deletes are held, the next sweep must not rely on these 404s.
+	return gone, doubt, s.state.RemoveUnlisted(ctx, gone)
 }
 
 // noteLongSweep stops the renewals once one of them has not fitted into a run's budget.

@@ -39,7 +39,10 @@ func (s *stage) withoutKnownHidden(ctx context.Context, missed []string) ([]stri
 }
 
 // askForMentioned adds the conversations that other records mention and Ody still has.
-func (s *stage) askForMentioned(ctx context.Context) (found bool, doubt string, err error) {
+func (s *stage) askForMentioned(ctx context.Context, sweep checkpoint.Sweep) (found bool, doubt string, err error) {
+	if s.stream.Name != record.Conversations || sweep.Doubt != "" { // a list that failed may have them
+		return false, "", nil
+	}
 	for _, other := range s.stages {
 		if other.stream.Kind == record.RecentList || other.stream.Kind == record.SearchHits {
 			<-other.idle
@@ -67,11 +70,11 @@ func (s *stage) mentionedConversations(ctx context.Context) ([]string, checkpoin
 	defer snapshot.Close()
 	since, ids := s.progress.MentionsThrough, map[string]bool{}
 	sources := []string{record.Calls, record.Messages}
-	if since == 0 { // release 0.1.0 took a closed conversation for deleted, without asking
+	if since == 0 && s.mirror.Deleted() > 0 { // release 0.1.0 took a closed conversation for deleted, without asking
 		sources = append(sources, record.Conversations)
 	}
 	for _, stream := range snapshot.Streams {
-		if stream.Damaged || !slices.Contains(sources, stream.Name) || stream.Name == record.Conversations && s.mirror.Deleted() == 0 {
+		if stream.Damaged || !slices.Contains(sources, stream.Name) {
 			continue
 		}
 		err := snapshot.Changes(ctx, stream.Name, since, func(c checkpoint.Change) error {

@@ -3,11 +3,13 @@ package sync
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 
 	"odysync/api/sandbox"
+	"odysync/record"
 )
 
 // closedFromTheStart has ten conversations, of which no list shows the two that it names.
@@ -77,7 +79,7 @@ func TestWhatTheFirstReleaseTookForDeletedComesBack(t *testing.T) {
 
 func TestAStatusThatWasFoundIsLookedForInTheFirstSweep(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
-		const shown = `{"id":"a","status":"open"},{"id":"b","status":"pending"}`
+		const shown = `{"id":"a","status":"open"},{"id":"b","status":"resolved"}`
 		lists := map[string]string{"": shown + `,{"id":"c","status":"open"}`}
 		w.Streams = []string{conversations}
 		var sweeps int
@@ -114,6 +116,34 @@ func TestACappedThreadThatSkipsMessagesIsPartial(t *testing.T) {
 			w.PutThread(id, `{"messages":[`+strings.Join(listed, ",")+`]}`)
 			w.night()
 			w.want(threads, 1, night.reason)
+		}
+	})
+}
+
+func TestAnUnlistedConversationsLinkIsRenewedFromItsThread(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		signature := "old"
+		conversation := func() string { return `{"id":"a","avatarUrl":"http://127.0.0.1:1/avatar?sig=` + signature + `"}` }
+		listed := conversation()
+		w.answer = func(out http.ResponseWriter, r *http.Request) bool {
+			switch name := path.Base(r.URL.Path); {
+			case name == conversations:
+				fmt.Fprint(out, `{"conversations":[`+listed+`],"nextCursor":null}`)
+			case name == "a":
+				fmt.Fprint(out, `{"conversation":`+conversation()+`,"messages":[]}`)
+			case r.URL.Query().Get("sig") == signature:
+				fmt.Fprint(out, "GIF89a")
+			default:
+				out.WriteHeader(http.StatusForbidden)
+			}
+			return true
+		}
+		w.Streams = []string{conversations}
+		w.night()
+		listed, signature, w.Streams = "", "new", []string{conversations, record.Media}
+		w.night()
+		if got := w.streams[record.Media].Media; got.Files != 1 || got.Problems != 0 {
+			t.Errorf("the files are %+v", got)
 		}
 	})
 }
