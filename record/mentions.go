@@ -1,11 +1,8 @@
 package record
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
-
-	"odysync/record/rawjson"
 )
 
 var (
@@ -56,19 +53,4 @@ func erasedIf(theirs bool, text string) string {
 		return ErasedText
 	}
 	return text
-}
-
-// CountMentions counts the values in a record that have one of a person's phone numbers or e-mail addresses.
-func CountMentions(who Addressee, json []byte) (count int) {
-	for at := 0; ; {
-		quote := bytes.IndexByte(json[at:], '"')
-		if quote < 0 {
-			return count
-		}
-		start := at + quote
-		at = rawjson.StringEnd(json, start)
-		if value := json[start:at]; !isTime(value) && Mentions(who, string(rawjson.Text(value))) {
-			count++
-		}
-	}
 }
