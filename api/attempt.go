@@ -47,7 +47,10 @@ func (c *Client) attempt(ctx context.Context, r *Request, turn ticket, id string
 		if err == nil {
 			return reply, nil
 		}
-		failure.what, failure.kind, failure.retried = "sent a reply that cannot be used", ErrMalformed, !errors.Is(err, ErrOversized)
+		failure.what, failure.kind, failure.retried = "sent a reply that cannot be used", ErrMalformed, true
+		if errors.Is(err, ErrOversized) {
+			failure.kind, failure.retried = errors.Join(ErrMalformed, ErrOversized), false
+		}
 		failure.Remedy = "run `odysync doctor`, and report it if it lasts"
 	}
 	if err != nil {

@@ -265,3 +265,14 @@ func TestWhenNoThreadCanBeReadEveryRunFails(t *testing.T) {
 		}
 	})
 }
+
+func TestAThreadOverTheLimitIsCalledTooLarge(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 3}, func(w *world) {
+		w.on(w.IDs(conversations)[0], always(strings.Repeat("[", 20_000)))
+		if err := w.try(); !errors.Is(err, api.ErrMalformed) {
+			t.Fatalf("the first night ended with %v", err)
+		}
+		w.night()
+		w.want(threads, 2, "too large")
+	})
+}
