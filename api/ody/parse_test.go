@@ -58,38 +58,68 @@ func TestSurprisesAreErrors(t *testing.T) {
 }
 
 func TestSignsOfMore(t *testing.T) {
-	for body, want := range map[string]bool{
-		`{"calls":[]}`: false, `{"calls":[],"nextCursor":null,"hasMore":false}`: false,
-		`{"calls":[{}],"total":1}`: false, `{"calls":[{}],"total":2}`: true,
-		`{"calls":[],"nextCursor":"a"}`: true, `{"calls":[],"paging":{"has_more":true}}`: true,
+	for _, test := range []struct {
+		name, body string
+		want       bool
+	}{
+		{"no sign", `{"calls":[]}`, false},
+		{"signs of the end", `{"calls":[],"nextCursor":null,"hasMore":false}`, false},
+		{"a total that is reached", `{"calls":[{}],"total":1}`, false},
+		{"a higher total", `{"calls":[{}],"total":2}`, true},
+		{"a cursor", `{"calls":[],"nextCursor":"a"}`, true},
+		{"a nested flag", `{"calls":[],"paging":{"has_more":true}}`, true},
 	} {
-		if page, err := parse(record.Calls, []byte(body)); err != nil || page.Capped != want {
-			t.Errorf("%s: capped is %t: %v", body, page.Capped, err)
-		}
+		t.Run(test.name, func(t *testing.T) {
+			if page, err := parse(record.Calls, []byte(test.body)); err != nil || page.Capped != test.want {
+				t.Errorf("%s: capped is %t: %v", test.body, page.Capped, err)
+			}
+		})
 	}
 }
 
 func TestWhereSearchHitsAre(t *testing.T) {
 	const unclear = -1
-	for body, want := range map[string]int{
-		`{"results":[],"terms":["a"]}`: 0, `[{}]`: 1, `{"messages":[],"hits":[{},{}]}`: 2, `{"results":[{}],"facets":[{},{}]}`: 1,
-		`{"data":{"messages":[{}]},"extra":[]}`: 1, `{"found":[{}]}`: 1, `{"results":[{},null]}`: unclear, `{"warnings":[]}`: unclear, `{"a":[{}],"b":[{}]}`: unclear,
-		`{"messages":[],"errors":[{}]}`: unclear, `{}`: unclear,
+	for _, test := range []struct {
+		name, body string
+		want       int
+	}{
+		{"empty results", `{"results":[],"terms":["a"]}`, 0},
+		{"a bare array", `[{}]`, 1},
+		{"the one array with objects", `{"messages":[],"hits":[{},{}]}`, 2},
+		{"results beside facets", `{"results":[{}],"facets":[{},{}]}`, 1},
+		{"nested hits", `{"data":{"messages":[{}]},"extra":[]}`, 1},
+		{"an unknown name", `{"found":[{}]}`, 1},
+		{"a null hit", `{"results":[{},null]}`, unclear},
+		{"only warnings", `{"warnings":[]}`, unclear},
+		{"two arrays", `{"a":[{}],"b":[{}]}`, unclear},
+		{"errors", `{"messages":[],"errors":[{}]}`, unclear},
+		{"no array", `{}`, unclear},
 	} {
-		if page, err := parse(record.Messages, []byte(body)); (err != nil) != (want == unclear) || len(page.Records) != max(want, 0) {
-			t.Errorf("%s: %d hits, want %d: %v", body, len(page.Records), want, err)
-		}
+		t.Run(test.name, func(t *testing.T) {
+			if page, err := parse(record.Messages, []byte(test.body)); (err != nil) != (test.want == unclear) || len(page.Records) != max(test.want, 0) {
+				t.Errorf("%s: %d hits, want %d: %v", test.body, len(page.Records), test.want, err)
+			}
+		})
 	}
 }
 
 func TestAnErrorIsNoThread(t *testing.T) {
-	for body, isThread := range map[string]bool{
-		`{}`: false, `{"error":{"code":"internal"},"requestId":"r"}`: false, `{"error":"busy"}`: false,
-		`{"messages":[],"error":"undelivered"}`: true, `{"conversation":{},"error":null}`: true, `[]`: true,
+	for _, test := range []struct {
+		name, body string
+		isThread   bool
+	}{
+		{"an empty object", `{}`, false},
+		{"an error envelope", `{"error":{"code":"internal"},"requestId":"r"}`, false},
+		{"an error text", `{"error":"busy"}`, false},
+		{"messages beside an error", `{"messages":[],"error":"undelivered"}`, true},
+		{"a null error", `{"conversation":{},"error":null}`, true},
+		{"an empty array", `[]`, true},
 	} {
-		if _, err := parseThread([]byte(body)); (err == nil) != isThread {
-			t.Errorf("%s: %v", body, err)
-		}
+		t.Run(test.name, func(t *testing.T) {
+			if _, err := parseThread([]byte(test.body)); (err == nil) != test.isThread {
+				t.Errorf("%s: %v", test.body, err)
+			}
+		})
 	}
 }
 
