@@ -59,6 +59,9 @@ func (in *invocation) lift(ctx context.Context) error {
 }
 
 func (in *invocation) confirmErasure(ctx context.Context, plan *erasure.Plan) error {
+	if caveat := plan.Person.Caveat(); caveat != "" {
+		in.log.Warn(caveat)
+	}
 	// With --yes nobody is there to check the name, and the output may go to a log that outlives the erasure.
 	if !in.settings.Yes {
 		who := slices.Concat(plan.Person.Names, plan.Person.Phones, plan.Person.Emails)

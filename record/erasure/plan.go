@@ -34,7 +34,7 @@ type Request struct {
 
 // Plan finds all that a source has of a person. The source must give its deleted records too.
 func (l List) Plan(ctx context.Context, source history.Source, request Request) (*Plan, error) {
-	h, err := history.Read(ctx, source, history.Options{Reader: request.Reader})
+	h, err := history.Read(ctx, source, history.Options{Reader: request.Reader, Region: history.SuggestedRegion(request.Who, request.Region)})
 	if err != nil {
 		return nil, err
 	}

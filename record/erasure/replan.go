@@ -13,7 +13,7 @@ import (
 // A person whom the source leaves in doubt is passed over, and the receipt of that erasure is returned.
 func (l List) Replan(ctx context.Context, source history.Source, reader *record.Reader, apply func(*Plan) error) (doubtful []string, err error) {
 	for _, e := range l.All {
-		h, err := history.Read(ctx, source, history.Options{Reader: reader})
+		h, err := history.Read(ctx, source, history.Options{Reader: reader, Region: e.Region})
 		if err != nil {
 			return nil, err
 		}

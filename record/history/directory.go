@@ -2,8 +2,8 @@ package history
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"strings"
 
 	"odysync/record"
 )
@@ -12,8 +12,10 @@ import (
 type directory struct {
 	numbers numbers
 	byID    map[string]*entry
-	byPhone map[string][]*entry
-	own     map[string]int // how often each was seen on the business's side
+	holders map[string][]*entry // by phone number, and by e-mail address in lower case
+	shared  map[string]bool     // those of them that different people hold
+	own     map[string]int      // how often each was seen on the business's side
+	theirs  map[string]bool     // numbers that are known to be other people's
 }
 
 // entry is as much of a contact as it takes to recognise and name them.
@@ -34,71 +36,38 @@ func (e *entry) rank() int {
 }
 
 func (d *directory) index(entries []*entry) {
-	d.byID, d.byPhone, d.own = map[string]*entry{}, map[string][]*entry{}, map[string]int{}
-	// Where contacts share a number, a live one with a name lends it the name.
+	d.byID, d.holders, d.shared = map[string]*entry{}, map[string][]*entry{}, map[string]bool{}
+	// Where a person has several contacts, a live one with a name lends them the name.
 	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.id, b.id)) })
 	for _, e := range entries {
 		d.byID[e.id] = e
 		for i, phone := range e.phones {
 			e.phones[i] = d.numbers.normal(phone)
-			d.byPhone[e.phones[i]] = append(d.byPhone[e.phones[i]], e)
+		}
+		for _, address := range slices.Concat(e.phones, e.emails) {
+			d.holders[address] = append(d.holders[address], e)
+		}
+	}
+	for address, holders := range d.holders {
+		if len(holders) > 1 && !areOnePerson(holders) {
+			d.shared[address] = true
 		}
 	}
 }
 
-// ownSide lists the numbers that a record shows to be the business's.
-func (d *directory) ownSide(parties record.Parties, direction record.Direction) (own []string) {
-	for _, number := range parties.OwnNumbers {
-		own = append(own, d.numbers.normal(number))
-	}
-	switch {
-	case direction == record.Outbound && len(parties.From) == 1:
-		own = append(own, d.numbers.normal(parties.From[0].Phone))
-	case direction == record.Inbound && len(parties.To) == 1: // in a group, the other members are recipients too
-		own = append(own, d.numbers.normal(parties.To[0].Phone))
-	}
-	return own
-}
-
-func (d *directory) learnOwn(parties record.Parties, direction record.Direction) {
-	for _, number := range d.ownSide(parties, direction) {
-		d.own[number]++
-	}
-}
-
-// learnOwnByShare finds the business's number where no field says which it is:
-// it is the one that most exchanges have, each time with someone else.
-func (d *directory) learnOwnByShare(exchanges []record.Parties) {
-	const fewestPartners = 3
-	partners, everyone := map[string]map[string]bool{}, map[string]bool{}
-	for _, parties := range exchanges {
-		pair := slices.Concat(parties.From, parties.To, parties.Others)
-		pair = slices.DeleteFunc(pair, func(p record.Party) bool { return p.Phone == "" })
-		for i, party := range pair {
-			number := d.numbers.normal(party.Phone)
-			everyone[number] = true
-			if len(pair) != 2 {
-				continue
+// areOnePerson takes Ann for Ann Lee, but not for Joanne.
+func areOnePerson(contacts []*entry) bool {
+	longest := slices.MaxFunc(contacts, func(a, b *entry) int { return len(a.name) - len(b.name) })
+	fullName := strings.Fields(strings.ToLower(longest.name))
+	for _, contact := range contacts {
+		for word := range strings.FieldsSeq(strings.ToLower(contact.name)) {
+			if !slices.Contains(fullName, word) {
+				return false
 			}
-			if partners[number] == nil {
-				partners[number] = map[string]bool{}
-			}
-			partners[number][d.numbers.normal(pair[1-i].Phone)] = true
 		}
 	}
-	for number, with := range partners {
-		others := slices.DeleteFunc(slices.Collect(maps.Keys(with)), func(partner string) bool { return d.own[partner] > 0 })
-		if len(others) >= fewestPartners && len(others)*4 >= len(everyone) {
-			d.own[number] += len(others)
-		}
-	}
+	return true
 }
-
-func (d *directory) ownNumbers() []string {
-	return slices.SortedFunc(maps.Keys(d.own), func(a, b string) int { return cmp.Or(d.own[b]-d.own[a], cmp.Compare(a, b)) })
-}
-
-func (d *directory) isOwn(party record.Party) bool { return d.own[d.numbers.normal(party.Phone)] > 0 }
 
 // ownNumberIn is the business's number in a record, if it has one.
 func (d *directory) ownNumberIn(parties record.Parties) string {
@@ -129,7 +98,7 @@ func (d *directory) directionOf(parties record.Parties, stated record.Direction)
 // people lists everyone in a record but the business, senders first, each once.
 func (d *directory) people(parties record.Parties, direction record.Direction) (people []Person) {
 	all, ownSide := slices.Concat(parties.From, parties.To, parties.Others), d.ownSide(parties, direction)
-	if direction == record.Outbound {
+	if direction == record.Outbound && len(parties.From) > 0 && !d.theirs[d.numbers.normal(parties.From[0].Phone)] {
 		all = all[len(parties.From):]
 	}
 	all = slices.DeleteFunc(all, func(p record.Party) bool { return d.isOwn(p) || slices.Contains(ownSide, d.numbers.normal(p.Phone)) })
@@ -142,7 +111,11 @@ func (d *directory) people(parties record.Parties, direction record.Direction) (
 func (d *directory) person(party record.Party) Person {
 	p := Person{Name: party.Name, Phone: d.numbers.normal(party.Phone), Email: party.Email, ContactID: party.ContactID}
 	contact := d.byID[p.ContactID]
-	if holders := d.byPhone[p.Phone]; contact == nil && len(holders) > 0 {
+	switch holders := d.holders[p.Phone]; {
+	case contact != nil, len(holders) == 0:
+	case d.shared[p.Phone]:
+		p.Name = cmp.Or(p.Name, anyOf(holders))
+	default:
 		contact = holders[0]
 	}
 	if contact != nil {
@@ -152,6 +125,18 @@ func (d *directory) person(party record.Party) Person {
 		}
 	}
 	return p
+}
+
+// anyOf names the people who share a line, unless they are many.
+func anyOf(holders []*entry) string {
+	const most = 3
+	var names []string
+	for _, holder := range holders {
+		if names = withValue(names, holder.name); len(names) > most {
+			return ""
+		}
+	}
+	return strings.Join(names, " or ")
 }
 
 // withPerson adds a person, or what more is known of one who is there already.

@@ -42,17 +42,3 @@ func (m *Match) Wrote(message []byte) bool {
 	onlyNamed := from == Person{Name: from.Name}
 	return m.Is(from) || onlyNamed && m.hasName(from.Name)
 }
-
-// addDuplicates takes in the contacts that share a number or an address with the person, and have their name or none.
-func (m *Match) addDuplicates() {
-	for known := -1; known != len(m.ContactIDs); {
-		known = len(m.ContactIDs)
-		for _, contact := range m.history.directory.byID {
-			shares := slices.ContainsFunc(contact.phones, func(phone string) bool { return m.Is(Person{Phone: phone}) }) ||
-				slices.ContainsFunc(contact.emails, func(email string) bool { return m.Is(Person{Email: email}) })
-			if shares && (contact.name == "" || m.hasName(contact.name)) {
-				m.addContact(contact)
-			}
-		}
-	}
-}

@@ -31,7 +31,7 @@ type Source func(ctx context.Context, stream string, visit func(Stored) error) e
 // Options say how to read a workspace. Both are optional.
 type Options struct {
 	Reader *record.Reader
-	Region string // of numbers written without +; by default, that of most other numbers
+	Region string // may be that of the numbers written without +; it counts only if they fit it
 }
 
 // History is a workspace's conversations and calls. It is safe for concurrent use.

@@ -140,19 +140,7 @@ func TestAPersonIsFoundUnderAnySpellingOfAnyOfTheirNumbers(t *testing.T) {
 	h := clinic.read(t)
 	for _, who := range []string{"+14155550111", "(415) 555-0112", "maya@EXAMPLE.com", "maya"} {
 		t.Run(who, func(t *testing.T) {
-			match, err := h.Find(t.Context(), []string{who}, "US")
-			if err != nil {
-				t.Fatal(err)
-			}
-			found := slices.Clone(match.ContactIDs)
-			for _, c := range match.Threads {
-				found = append(found, c.ID)
-			}
-			for _, call := range match.Calls {
-				found = append(found, call.ID)
-			}
-			slices.Sort(found)
-			equal(t, found, []string{"alone", "by-id", "group", "k1", "maya", "second-phone"})
+			equal(t, found(t, h, who), []string{"alone", "by-id", "group", "k1", "maya", "second-phone"})
 		})
 	}
 }

@@ -1,7 +1,10 @@
 package history
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,11 +53,12 @@ func (n *numbers) parse(spelling string) string {
 		return digits
 	}
 	// As dialled in the region, or else as an international number that has lost its +.
-	for _, fits := range []func(*phonenumbers.PhoneNumber) bool{phonenumbers.IsValidNumber, isWholeNumber} {
-		for _, reading := range []string{bare, "+" + strings.TrimPrefix(digits, "00")} {
-			if parsed, err := phonenumbers.Parse(reading, n.region); err == nil && fits(parsed) {
-				return phonenumbers.Format(parsed, phonenumbers.E164)
-			}
+	for _, least := range []fit{inUse, possible} {
+		if number, got := dialledIn(n.region, bare); got >= least {
+			return phonenumbers.Format(number, phonenumbers.E164)
+		}
+		if number, got := dialledIn("", "+"+strings.TrimPrefix(digits, "00")); got >= least && mayLackPlus(bare) {
+			return phonenumbers.Format(number, phonenumbers.E164)
 		}
 	}
 	if strings.Contains(bare, "+") {
@@ -63,35 +67,73 @@ func (n *numbers) parse(spelling string) string {
 	return digits
 }
 
-func isWholeNumber(number *phonenumbers.PhoneNumber) bool {
-	return phonenumbers.IsPossibleNumberWithReason(number) == phonenumbers.IS_POSSIBLE
+// mayLackPlus is true of 447911123456. With ten digits, 646 555 0100 is far more often in New York than in New Zealand.
+func mayLackPlus(spelling string) bool {
+	const fewestDigits = 11
+	digits := strings.TrimPrefix(phonenumbers.NormalizeDigitsOnly(spelling), "00")
+	return len(digits) >= fewestDigits && digits[0] != '0'
 }
 
-// regionVotes finds the country of most of the first numbers that it is shown.
-type regionVotes struct {
-	votes map[int32]int
-	cast  int
-	best  int32
+// fit is how well a spelling passes for a number in some region.
+type fit int
+
+const (
+	impossible fit = iota
+	possible
+	inUse
+)
+
+func dialledIn(region, spelling string) (*phonenumbers.PhoneNumber, fit) {
+	number, err := phonenumbers.ParseAndKeepRawInput(spelling, region)
+	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		return nil, impossible
+	}
+	if phonenumbers.IsValidNumber(number) {
+		return number, inUse
+	}
+	// Where people dial a 0 first, the length alone would let in any other country's numbers.
+	isNational := number.GetCountryCodeSource() == phonenumbers.PhoneNumber_FROM_DEFAULT_COUNTRY
+	if isNational && phonenumbers.GetNddPrefixForRegion(region, true) == "0" && !strings.HasPrefix(phonenumbers.NormalizeDigitsOnly(spelling), "0") {
+		return nil, impossible
+	}
+	return number, possible
 }
 
-func (r *regionVotes) add(spelling string) {
-	const enough = 200
-	if r.cast >= enough || !strings.Contains(spelling, "+") {
-		return
+// regionOf finds the country of the numbers that are written without +: the one that they fit best,
+// of the countries of the other numbers and the suggested one. It is empty if most fit none.
+func regionOf(spellings []string, suggested string) (best string) {
+	const sample = 200
+	var national []string
+	votes, cast := map[string]int{}, 0
+	for _, spelling := range spellings {
+		switch isInternational := strings.Contains(spelling, "+"); {
+		case isInternational && cast < sample:
+			if number, err := phonenumbers.Parse(spelling, ""); err == nil {
+				votes[phonenumbers.GetRegionCodeForCountryCode(int(number.GetCountryCode()))]++
+				cast++
+			}
+		case !isInternational && len(national) < sample && len(spelling) >= shortestNational && !mayLackPlus(spelling):
+			national = withValue(national, spelling)
+		}
 	}
-	parsed, err := phonenumbers.Parse(spelling, "")
-	if err != nil {
-		return
+	candidates := slices.SortedFunc(maps.Keys(votes), func(a, b string) int { return cmp.Or(votes[b]-votes[a], cmp.Compare(a, b)) })
+	bestScore := -1
+	for _, region := range withValue(candidates, suggested) {
+		var score, misfits int
+		for _, spelling := range national {
+			_, got := dialledIn(region, spelling)
+			if score += int(got); got == impossible {
+				misfits++
+			}
+		}
+		if score > bestScore && misfits <= len(national)/2 {
+			best, bestScore = region, score
+		}
 	}
-	if r.votes == nil {
-		r.votes = map[int32]int{}
-	}
-	code := parsed.GetCountryCode()
-	r.cast++
-	r.votes[code]++
-	if r.votes[code] > r.votes[r.best] {
-		r.best = code
-	}
+	return best
 }
 
-func (r *regionVotes) region() string { return phonenumbers.GetRegionCodeForCountryCode(int(r.best)) }
+// SuggestedRegion is the country that --region names, or else that of a number in --person.
+func SuggestedRegion(who []string, region string) string {
+	return cmp.Or(region, regionOf(slices.DeleteFunc(slices.Clone(who), func(given string) bool { return !strings.HasPrefix(given, "+") }), ""))
+}

@@ -20,6 +20,8 @@ type Match struct {
 	Names                      []string
 	Threads                    []Thread // those that they are in, alone or in a group
 	Calls                      []*Call
+	// SharedPhones are their other numbers, which someone else has too. A record counts only if it names their contact.
+	SharedPhones []string
 	// ThreadRecords has, by id, the record of each of Threads, and of any other thread that may mention them.
 	ThreadRecords map[string][]byte
 
@@ -49,7 +51,10 @@ func (h *History) Find(ctx context.Context, who []string, region string) (*Match
 			return nil, fmt.Errorf("%w %s: %w", ErrNoSuchPerson, given, err)
 		}
 	}
-	m.addDuplicates()
+	if len(m.Phones) == 0 { // they have no line but a shared one
+		m.Phones, m.SharedPhones = m.SharedPhones, nil
+	}
+	m.SharedPhones = slices.DeleteFunc(m.SharedPhones, m.HasPhone)
 	if err := m.findRecords(ctx); err != nil {
 		return nil, err
 	}
@@ -63,61 +68,59 @@ var errOwnNumber = errors.New("that is the business's own number, which every co
 
 func (m *Match) add(given, region string) error {
 	d := m.history.directory
-	var holders []*entry
+	var address string
 	switch {
 	case strings.Contains(given, "@"):
-		m.Emails = withValue(m.Emails, strings.ToLower(given))
-		for _, contact := range d.byID {
-			if slices.ContainsFunc(contact.emails, func(email string) bool { return strings.EqualFold(email, given) }) {
-				holders = append(holders, contact)
-			}
-		}
+		address = strings.ToLower(given)
+		m.Emails = withValue(m.Emails, address)
 	case !record.IsPhone(given):
 		return errors.New("no contact has that id: give a phone number, an e-mail address or a contact's id")
 	case !strings.Contains(given, "+") && region == "":
 		return errors.New("the number has no country code: start it with +, or pass --region, as in --region US")
 	default:
-		phone := (&numbers{region: region}).parse(given)
-		if d.own[phone] > 0 {
+		if address = (&numbers{region: region}).parse(given); d.own[address] > 0 {
 			return errOwnNumber
 		}
-		m.Phones, holders = withValue(m.Phones, phone), d.byPhone[phone]
+		m.Phones = withValue(m.Phones, address)
 	}
-	return m.addHolders(holders)
-}
-
-// addHolders takes the contacts that have a number or address to be one person only if their names agree.
-func (m *Match) addHolders(holders []*entry) error {
 	var ids []string
-	var longest string
-	for _, contact := range holders {
-		ids = append(ids, contact.id)
-		if len(contact.name) > len(longest) {
-			longest = strings.ToLower(contact.name)
+	for _, contact := range d.holders[address] {
+		if ids = withValue(ids, contact.id); !d.shared[address] {
+			m.addContact(contact)
 		}
 	}
-	if slices.ContainsFunc(holders, func(contact *entry) bool { return !strings.Contains(longest, strings.ToLower(contact.name)) }) {
-		if slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(m.ContactIDs, id) }) {
-			return nil
-		}
+	if d.shared[address] && !slices.ContainsFunc(ids, m.hasContact) {
 		slices.Sort(ids)
 		return fmt.Errorf("contacts with different names share it: add --person with the id of each one who is meant, from %s", strings.Join(ids, ", "))
-	}
-	for _, contact := range holders {
-		m.addContact(contact)
 	}
 	return nil
 }
 
+func (m *Match) hasContact(id string) bool { return slices.Contains(m.ContactIDs, id) }
+
+// addContact also takes in the person's other contacts, which have a number or an address in common with this one.
 func (m *Match) addContact(contact *entry) {
-	m.ContactIDs, m.Names = withValue(m.ContactIDs, contact.id), withValue(m.Names, contact.name)
-	for _, phone := range contact.phones {
-		if m.history.directory.own[phone] == 0 {
-			m.Phones = withValue(m.Phones, phone)
-		}
+	if m.hasContact(contact.id) {
+		return
 	}
-	for _, email := range contact.emails {
-		m.Emails = withValue(m.Emails, strings.ToLower(email))
+	d := m.history.directory
+	m.ContactIDs, m.Names = append(m.ContactIDs, contact.id), withValue(m.Names, contact.name)
+	for _, address := range slices.Concat(contact.phones, contact.emails) {
+		switch isEmail := strings.Contains(address, "@"); {
+		case d.own[address] > 0:
+			continue
+		case isEmail && !d.shared[address]:
+			m.Emails = withValue(m.Emails, address)
+		case !isEmail && !d.shared[address]:
+			m.Phones = withValue(m.Phones, address)
+		case !isEmail:
+			m.SharedPhones = withValue(m.SharedPhones, address)
+		}
+		for _, other := range d.holders[address] {
+			if !d.shared[address] || other.name != "" && m.hasName(other.name) {
+				m.addContact(other)
+			}
+		}
 	}
 }
 
@@ -156,15 +159,30 @@ func (m *Match) findRecords(ctx context.Context) error {
 			for i := range messages {
 				messages[i].Stored = lasting(messages[i].Stored)
 			}
-			m.Threads, m.Names = append(m.Threads, Thread{c, messages}), withValue(m.Names, c.People[at].Name)
+			m.Threads = append(m.Threads, Thread{c, messages})
+			if person := c.People[at]; !h.directory.shared[person.Phone] {
+				m.Names = withValue(m.Names, person.Name)
+			}
 		}
 		return nil
 	})
 }
 
+// Caveat says what was passed over because it may be someone else's, or is empty.
+func (m *Match) Caveat() string {
+	if len(m.SharedPhones) == 0 {
+		return ""
+	}
+	return "Their contact has a number that someone else has too. What was exchanged with it counts only where Ody names their contact. " +
+		"To take in the rest, add --person with that number, and with their contact's id."
+}
+
 // Is reports whether a party to a conversation, message or call is the person.
 func (m *Match) Is(p Person) bool {
-	return slices.Contains(m.Phones, p.Phone) || slices.Contains(m.ContactIDs, p.ContactID) || slices.Contains(m.Emails, strings.ToLower(p.Email))
+	if d := m.history.directory; d.shared[p.Phone] && d.byID[p.ContactID] != nil {
+		return m.hasContact(p.ContactID)
+	}
+	return slices.Contains(m.Phones, p.Phone) || m.hasContact(p.ContactID) || slices.Contains(m.Emails, strings.ToLower(p.Email))
 }
 
 // HasPhone reports whether a number, in any spelling, is one of the person's.

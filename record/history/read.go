@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"odysync/record"
 )
@@ -36,11 +37,11 @@ func Read(ctx context.Context, source Source, o Options) (*History, error) {
 
 // Part reads some of h's records, which alone might not show which numbers are the business's.
 func (h *History) Part(ctx context.Context, source Source) (*History, error) {
-	return read(ctx, source, Options{Reader: h.reader, Region: h.directory.numbers.region}, h.directory.own)
+	return read(ctx, source, Options{Reader: h.reader}, h.directory)
 }
 
-// read works out the business's numbers unless it is given them.
-func read(ctx context.Context, source Source, o Options, own map[string]int) (*History, error) {
+// read works out the region and the business's numbers, unless it is given the directory of a whole.
+func read(ctx context.Context, source Source, o Options, whole *directory) (*History, error) {
 	r := reading{
 		History:       &History{source: source, reader: o.Reader, directory: &directory{}, files: map[place][]File{}},
 		conversations: map[*Conversation][]exchange{}, byID: map[string]*Conversation{},
@@ -64,7 +65,7 @@ func read(ctx context.Context, source Source, o Options, own map[string]int) (*H
 			return nil, err
 		}
 	}
-	r.buildDirectory(o.Region, own)
+	r.buildDirectory(o.Region, whole)
 	r.nameConversations()
 	r.placeHitsAndCalls()
 	for _, stream := range []string{record.Contacts, record.Conversations, record.Threads, record.Calls} {
@@ -89,7 +90,7 @@ func (r *reading) addContact(stored Stored) {
 		e.phones = append(e.phones, phone.Value)
 	}
 	for _, email := range contact.Emails {
-		e.emails = append(e.emails, email.Value)
+		e.emails = append(e.emails, strings.ToLower(email.Value))
 	}
 	r.entries = append(r.entries, e)
 }
@@ -142,7 +143,7 @@ func (r *reading) addThread(stored Stored) {
 	c.Time = cmp.Or(c.Time, items[len(items)-1].Time)
 }
 
-func (r *reading) buildDirectory(region string, own map[string]int) {
+func (r *reading) buildDirectory(region string, whole *directory) {
 	var exchanges []exchange
 	for _, c := range r.Conversations {
 		exchanges = append(exchanges, r.conversations[c]...)
@@ -154,36 +155,31 @@ func (r *reading) buildDirectory(region string, own map[string]int) {
 		message := r.reader.Message(hit.JSON)
 		exchanges = append(exchanges, exchange{message.Parties, message.Direction})
 	}
-	r.directory.numbers.region = cmp.Or(region, r.commonestRegion(exchanges))
-	r.directory.index(r.entries)
-	parties := make([]record.Parties, len(exchanges))
-	for i, e := range exchanges {
-		r.directory.learnOwn(e.parties, e.direction)
-		parties[i] = e.parties
+	d := r.directory
+	if whole == nil {
+		d.numbers.region, d.own, d.theirs = regionOf(r.spellings(exchanges), region), map[string]int{}, map[string]bool{}
+		d.learnOwn(exchanges)
+		d.learnOwnByShare(exchanges)
+	} else {
+		d.numbers.region, d.own, d.theirs = whole.numbers.region, maps.Clone(whole.own), maps.Clone(whole.theirs)
+		d.learnOwn(exchanges)
 	}
-	if own == nil {
-		r.directory.learnOwnByShare(parties)
-	}
-	maps.Copy(r.directory.own, own)
-	r.OwnNumbers = r.directory.ownNumbers()
+	d.index(r.entries)
+	r.OwnNumbers = d.ownNumbers()
 }
 
-func (r *reading) commonestRegion(exchanges []exchange) string {
-	var votes regionVotes
+// spellings lists every phone number as it is written.
+func (r *reading) spellings(exchanges []exchange) (all []string) {
 	for _, e := range exchanges {
-		for _, number := range e.parties.OwnNumbers {
-			votes.add(number)
-		}
+		all = append(all, e.parties.OwnNumbers...)
 		for _, party := range slices.Concat(e.parties.From, e.parties.To, e.parties.Others) {
-			votes.add(party.Phone)
+			all = append(all, party.Phone)
 		}
 	}
 	for _, e := range r.entries {
-		for _, phone := range e.phones {
-			votes.add(phone)
-		}
+		all = append(all, e.phones...)
 	}
-	return votes.region()
+	return all
 }
 
 func (r *reading) nameConversations() {

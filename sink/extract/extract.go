@@ -71,7 +71,7 @@ func Write(ctx context.Context, state *checkpoint.State, options sink.Options, r
 }
 
 func write(ctx context.Context, p *sink.Publication, request Request, out *output) (Result, error) {
-	everyone, err := history.Read(ctx, p.Unredacted, history.Options{Reader: p.Options.Reader})
+	everyone, err := history.Read(ctx, p.Unredacted, history.Options{Reader: p.Options.Reader, Region: history.SuggestedRegion(request.Who, request.Region)})
 	if err != nil {
 		return Result{}, err
 	}

@@ -35,6 +35,9 @@ func (s *selection) facts(p *sink.Publication, match *history.Match) []sink.Fact
 		facts = append(facts, sink.Fact{Name: "Found under", Text: strings.Join(slices.Concat(match.Names, match.Phones, match.Emails), ", ")})
 	}
 	facts = append(facts, sink.Fact{Name: "Holds", Text: fmt.Sprintf("%s. A group conversation comes with every member's messages.", s.Counts)})
+	if caveat := match.Caveat(); caveat != "" {
+		facts = append(facts, sink.Fact{Name: "A shared number", Gap: true, Text: caveat})
+	}
 	if s.undated > 0 && (!s.From.IsZero() || !s.To.IsZero()) {
 		facts = append(facts, sink.Fact{Name: "Without a date", Gap: true, Text: fmt.Sprintf("No date could be found for %d of these messages and calls, so they may lie outside the dates.", s.undated)})
 	}
