@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"odysync/checkpoint"
+	"odysync/record"
 	"odysync/sink/redact"
 	"odysync/sink/table"
 )
@@ -30,6 +31,15 @@ type Manifest struct {
 	Pages       *Pages            `json:"pages,omitempty"`
 	Media       *MediaSummary     `json:"media,omitempty"`
 	Streams     map[string]*Entry `json:"streams"` // and tables of items
+}
+
+// isDemo also knows the demo of release 0.1.0, which left no mark: by its exact size, with no count of messages as later releases give.
+func (m *Manifest) isDemo() bool {
+	has := func(stream string, records int) bool {
+		entry := m.Streams[stream]
+		return entry != nil && entry.Records == records && entry.Messages == nil
+	}
+	return m.Demo || has(record.Contacts, 8000) && has(record.Conversations, 500) && has(record.Threads, 500) && has(record.Calls, 150)
 }
 
 // Pages describes the files of an archive.

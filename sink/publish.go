@@ -194,7 +194,7 @@ func (p *Publication) follow(ctx context.Context, last *Manifest) error {
 	if known && !slices.ContainsFunc(p.snapshot.Streams, mendedSince) && !p.erasedIDsSince(since) {
 		p.lastVersion, p.Manifest.Previous = since, last.Run
 	}
-	p.Manifest.Demo = p.Manifest.Demo || known && last.Demo
+	p.Manifest.Demo = p.Manifest.Demo || known && last.isDemo()
 	p.TakesOver, p.Manifest.Sequence = !known, last.Sequence+1
 
 	opened := p.rules.Opens(last.Redaction)
@@ -215,9 +215,9 @@ func (o Options) Admit(ctx context.Context, state *checkpoint.State, last *Manif
 	switch {
 	case err != nil || known:
 		return version, known, err
-	case last.Demo && !o.Demo:
+	case last.isDemo() && !o.Demo:
 		return 0, false, Refuse("it holds the demo's invented data, which must not mix with real data: remove it, or choose another destination")
-	case o.Demo && !last.Demo:
+	case o.Demo && !last.isDemo():
 		return 0, false, Refuse("it holds real data, which must not mix with the demo's: choose another destination")
 	case !o.TakeOver:
 		return 0, false, Refuse("it holds run %s, which this state file did not write (the state was lost or restored from a backup, or belongs to another business): "+

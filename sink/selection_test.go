@@ -3,6 +3,8 @@ package sink_test
 import (
 	"strings"
 	"testing"
+
+	"odysync/sink"
 )
 
 func TestAStreamThatWasLeftOutCatchesUp(t *testing.T) {
@@ -59,6 +61,23 @@ func TestDemoDataNeverMixesWithRealData(t *testing.T) {
 				w.Demo, w.TakeOver = !c.demoFirst, true
 				w.refuses(c.saying)
 			})
+		})
+	}
+}
+
+func TestTheFirstReleasesDemoIsKnownByItsSize(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		calls  int
+		isDemo bool
+	}{{"the demo", 150, true}, {"a business", 151, false}} {
+		t.Run(c.name, func(t *testing.T) {
+			last := &sink.Manifest{Streams: map[string]*sink.Entry{
+				"contacts": {Records: 8000}, "conversations": {Records: 500}, "threads": {Records: 500}, "calls": {Records: c.calls},
+			}}
+			if _, _, err := (sink.Options{TakeOver: true}).Admit(t.Context(), nil, last); (err != nil) != c.isDemo {
+				t.Errorf("got %v", err)
+			}
 		})
 	}
 }
