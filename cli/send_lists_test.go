@@ -89,15 +89,15 @@ func TestListsAsPeopleHaveThem(t *testing.T) {
 }
 
 func TestOurOwnContactsFileIsAListInEveryShape(t *testing.T) {
-	for _, shape := range []sandbox.Shape{sandbox.Nested, sandbox.Snake} {
+	for _, shape := range sandbox.Shapes {
 		for _, format := range []string{"csv", "jsonl"} {
 			t.Run(fmt.Sprint(shape, " ", format), func(t *testing.T) {
 				inWorld(t, sandbox.Options{Shape: shape, Contacts: 40}, func(w *world) {
 					w.run(0, "export", "--streams", "contacts", "--to", format+":export")
-					w.run(4, "send", "export/latest/contacts."+format, "--batch", "may", "--template", "Hi {{First Name}}", "--yes", "--skip-bad-rows")
+					w.run(0, "send", "export/latest/contacts."+format, "--batch", "may", "--template", "Hi {{First Name}}", "--yes")
 					var want, got []string
 					for _, person := range w.People() {
-						if len(person.Numbers) == 1 && !person.OptedOut {
+						if !person.OptedOut {
 							want = append(want, person.Numbers[0]+" Hi "+person.FirstName)
 						}
 					}
@@ -111,6 +111,14 @@ func TestOurOwnContactsFileIsAListInEveryShape(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestOfAContactsNumbersTheLikeliestGetsTheText(t *testing.T) {
+	inWorld(t, sandbox.Options{}, func(w *world) {
+		w.saveList("id,firstName,homePhone,phone,mobilePhone", "a,Ida,+17375550101,+17375550102,+17375550103", "b,Jo,+17375550104,+17375550105,", "c,Kai,+17375550106,,")
+		w.sendList(0, "--template", "Hi {{firstName}}", "--concurrency", "1")
+		w.wantTexts("+17375550103 Hi Ida", "+17375550105 Hi Jo", "+17375550106 Hi Kai")
+	})
 }
 
 func TestTheFilledTextIsWhatIsFrozen(t *testing.T) {

@@ -68,6 +68,7 @@ func TestAnErrorWithAStatusOfSuccessIsNotDone(t *testing.T) {
 		{"an error", `{"error":{"code":"internal","message":"No route."}}`, "unknown"},
 		{"a list of errors", `{"errors":["No route."]}`, "unknown"},
 		{"no success", `{"success":false}`, "unknown"},
+		{"a message that has failed", `{"message":{"id":"m1","status":"failed"}}`, "unknown"},
 		{"an empty error", `{"id":"m1","error":null,"errors":[]}`, "done"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

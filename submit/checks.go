@@ -43,20 +43,21 @@ var isIDNumberHeading = rows.Matching(`(id|identity|identification|document)(num
 // Checks are identity checks made by Toden.
 func Checks(client *toden.Client, dateOrder rows.DateOrder) Kind {
 	return &checks{client: client, dates: rows.BirthDates{Order: dateOrder}, rules: terms{
-		client:         client.Client,
-		ledger:         ledger.Ledger{Vendor: "toden", Origin: client.Origin, Mode: mode(toden.IsTestKey(client.Key))},
-		layout:         rows.Layout{Columns: checkColumns, Metadata: true},
-		keyColumn:      "requestId",
-		retryFor:       forever,
-		repeatFor:      forever,
-		repeatIs:       "user, country, ID type and number",
-		twinIs:         "has the same user and ID type, or the same requestId,",
-		correctable:    toden.DataMismatch,
-		keyTakenRemedy: "look it up in Toden; to have this row checked, submit it alone, with a new requestId or --batch and --allow-repeats",
-		suspicious:     []int{http.StatusInternalServerError},
-		sensitive:      true,
-		limit:          toden.DefaultLimit,
-		window:         toden.LimitWindow,
+		client:          client.Client,
+		ledger:          ledger.Ledger{Vendor: "toden", Origin: client.Origin, Mode: mode(toden.IsTestKey(client.Key))},
+		layout:          rows.Layout{Columns: checkColumns, Metadata: true},
+		keyColumn:       "requestId",
+		preparedInOrder: true,
+		retryFor:        forever,
+		repeatFor:       forever,
+		repeatIs:        "user, country, ID type and number",
+		twinIs:          "has the same user and ID type, or the same requestId,",
+		correctable:     toden.DataMismatch,
+		keyTakenRemedy:  "look it up in Toden; to have this row checked, submit it alone, with a new requestId or --batch and --allow-repeats",
+		suspicious:      []int{http.StatusInternalServerError},
+		sensitive:       true,
+		limit:           toden.DefaultLimit,
+		window:          toden.LimitWindow,
 	}}
 }
 

@@ -55,7 +55,7 @@ func optOutIn(row rows.Row) (reason string, err error) {
 		case "consent", "optedOut":
 			refuses, understood = readConsent(cell)
 		case "status":
-			refuses, understood = slices.ContainsFunc(strings.FieldsFunc(cell.Text, isListSeparator), func(part string) bool { return isRefusal(rows.Fold(part)) }), true
+			refuses, understood = slices.ContainsFunc(strings.FieldsFunc(cell.Text, isListSeparator), saysRefusal), true
 		default:
 			continue
 		}
@@ -68,6 +68,8 @@ func optOutIn(row rows.Row) (reason string, err error) {
 	}
 	return "", err
 }
+
+func saysRefusal(tag string) bool { return isRefusal(rows.Fold(tag)) }
 
 func isListSeparator(r rune) bool { return strings.ContainsRune(",;:|", r) }
 

@@ -59,6 +59,8 @@ type terms struct {
 	ledger    ledger.Ledger
 	layout    rows.Layout
 	keyColumn string
+	// preparedInOrder means that prepare learns from each row, as of the order of dates, so no two calls may overlap.
+	preparedInOrder bool
 
 	retryFor       time.Duration // how long after its first attempt an unknown row may be retried
 	repeatFor      time.Duration // how long a submission holds back its like

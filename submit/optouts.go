@@ -110,13 +110,7 @@ func (o *optOuts) addRows(path string, layout rows.Layout) error {
 }
 
 func (o *optOuts) addRow(row rows.Row, mayBeTitle bool) (added int, err error) {
-	numbers := numbersIn(row, "", nil)
-	for _, cell := range row.Many {
-		if cell.Column == toColumn.Name {
-			numbers = append(numbers, numbersIn(row, cell.Text, nil)...)
-		}
-	}
-	for _, list := range numbers {
+	for _, list := range numbersIn(row, nil) {
 		for _, spelling := range betweenNumbers.Split(list.Value, -1) {
 			fault := o.add(spelling, countryOf(row), "listed in --exclude")
 			switch {

@@ -112,50 +112,6 @@ func knownSpelling(batch string, used []string) string {
 	return used[alike]
 }
 
-func inColumn(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s %w", name, err)
-}
-
-func (p *Plan) read(ctx context.Context, path string, layout rows.Layout) error {
-	var stopped error // by something that is not the file's fault
-	count := 0
-	err := rows.Read(path, layout, func(row rows.Row) error {
-		count++
-		if count == 1 && row.Header != nil {
-			p.Ignored, p.Renamed = row.Header.Ignored, row.Header.Renamed()
-		}
-		if count%1024 == 0 {
-			p.Progress("checking", count, 0)
-		}
-		candidate, err := p.Kind.prepare(row, p.Batch)
-		_, hasKeyColumn := row.Cells[p.terms.keyColumn]
-		switch {
-		case errors.Is(err, rows.ErrMixedDates):
-			return err
-		case row.Err != nil:
-			candidate.Problem = row.Err.Error()
-		case errors.Is(err, errNoKey) && !hasKeyColumn && len(p.marks) == 0:
-			return fmt.Errorf("name this list with --batch, so that a later run knows it again, or add a %s column", p.terms.keyColumn)
-		case errors.Is(err, errNoKey):
-			candidate.Problem = fmt.Sprintf("has no %s: fill it in, or pass --batch", p.terms.keyColumn)
-		case err != nil:
-			candidate.Problem = err.Error()
-		default:
-			p.marks = append(p.marks, markOf(candidate))
-		}
-		candidate.Row = row.Number
-		stopped = cmp.Or(p.rows.Add(ctx, candidate), context.Cause(ctx))
-		return stopped
-	})
-	if err != nil && stopped == nil {
-		return fmt.Errorf("%w: %s: %w", ErrInput, path, err)
-	}
-	return stopped
-}
-
 // CheckState refuses a plan that rests on the wrong state.
 func (p *Plan) CheckState(ctx context.Context, tally Tally) error {
 	if err := p.checkAccount(ctx); err != nil || p.AllowRepeats || tally.Verdicts[ledger.New] == 0 {

@@ -68,7 +68,7 @@ func (o *optOuts) addState(ctx context.Context, snapshot *checkpoint.Snapshot, r
 	}
 	o.erased = erasures.InForce()
 	err = snapshot.Records(ctx, record.Contacts, func(r record.Record) error {
-		if contact := reader.Contact(r.JSON); contact.OptedOut {
+		if contact := reader.Contact(r.JSON); contact.OptedOut || slices.ContainsFunc(contact.Tags, saysRefusal) {
 			for _, phone := range contact.Phones {
 				_ = o.add(phone.Value, rows.Cell{}, "blocked or opted out in Ody") // what is no number is no recipient's
 			}

@@ -138,34 +138,60 @@ func (t *texts) prepare(row rows.Row, batch string) (ledger.Candidate, error) {
 }
 
 func (t *texts) recipient(row rows.Row) (string, error) {
-	numbers := numbersIn(row, row.Cells["to"], t.Reader)
-	mobiles := slices.DeleteFunc(slices.Clone(numbers), func(n record.Labelled) bool { return n.Label != "mobile" && n.Label != "cell" })
+	numbers := numbersIn(row, t.Reader)
+	mobiles := slices.DeleteFunc(slices.Clone(numbers), func(n record.Labelled) bool { return textability(n) < toMobile })
 	switch {
-	case len(mobiles) == 1:
-		numbers = mobiles
 	case len(numbers) == 0:
 		return "", errors.New("is empty: fill it in or remove the row")
-	case len(numbers) > 1:
+	case len(numbers) > 1 && len(mobiles) != 1 && !row.Header.OfContacts: // they may be several people's
 		return "", errors.New("is a list of several numbers, and no single one is marked as mobile: leave one")
 	}
-	return rows.PhoneIn(numbers[0].Value, t.Region, countryOf(row))
+	best := slices.MaxFunc(numbers, func(a, b record.Labelled) int { return textability(a) - textability(b) })
+	return rows.PhoneIn(best.Value, t.Region, countryOf(row))
+}
+
+// How likely a text is to be read, by the label of the number that it goes to.
+const (
+	toFax = iota
+	toLandline
+	toAnyLine
+	toMobile
+)
+
+func textability(number record.Labelled) int {
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(number.Label, word) })
+	}
+	switch {
+	case says("mobile", "cell"):
+		return toMobile
+	case says("fax"):
+		return toFax
+	case says("home", "work", "business", "office"):
+		return toLandline
+	}
+	return toAnyLine
 }
 
 func countryOf(row rows.Row) rows.Cell {
 	return cmp.Or(row.First(countryCodeColumn.Name), row.First(countryColumn.Name))
 }
 
-// numbersIn also unpacks what our own export of contacts has in a JSON list, or nested under some other field.
-func numbersIn(row rows.Row, cell string, reader *record.Reader) []record.Labelled {
-	switch {
-	case strings.HasPrefix(cell, "[") && jsontext.Value(cell).IsValid():
-		return reader.Contact([]byte(`{"phones":` + cell + `}`)).Phones
-	case row.Contact != nil && row.Header.Heading(toColumn.Name) == "" && cell == "":
+// numbersIn lists a row's phone numbers. Our own export of contacts may have them in a JSON list, or nested under some other field.
+func numbersIn(row rows.Row, reader *record.Reader) (numbers []record.Labelled) {
+	if _, isSet := row.Cells[toColumn.Name]; !isSet && row.Contact != nil && row.Header.Heading(toColumn.Name) == "" {
 		return reader.Contact(row.Contact).Phones
-	case cell == "":
-		return nil
 	}
-	return []record.Labelled{{Value: cell}}
+	for _, cell := range append(slices.Clip(row.Many), rows.Cell{Column: toColumn.Name, Text: row.Cells[toColumn.Name]}) {
+		switch {
+		case cell.Column != toColumn.Name, cell.Text == "":
+		case strings.HasPrefix(cell.Text, "[") && jsontext.Value(cell.Text).IsValid():
+			numbers = append(numbers, reader.Contact([]byte(`{"phones":`+cell.Text+`}`)).Phones...)
+		default:
+			numbers = append(numbers, record.Labelled{Label: rows.Fold(cell.Heading), Value: cell.Text})
+		}
+	}
+	return numbers
 }
 
 func nameIn(row rows.Row) (name string) {

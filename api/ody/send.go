@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,6 +85,10 @@ func problemIn(body []byte) string {
 	}
 	if textAt(body, "ok") == "false" || textAt(body, "success") == "false" {
 		return cmp.Or(textAt(body, "message"), "it did not succeed")
+	}
+	status := strings.ToLower(cmp.Or(textAt(body, "status"), textAt(body, "message", "status"), textAt(body, "data", "status")))
+	if slices.Contains([]string{"failed", "rejected", "undelivered", "blocked", "error"}, status) {
+		return "its status is " + status
 	}
 	return ""
 }

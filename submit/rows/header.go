@@ -15,14 +15,14 @@ import (
 type Header struct {
 	Ignored    []string // the headings of columns that are not read
 	InWorkbook bool
+	OfContacts bool // the file is our own export of contacts
 
-	layout     Layout
-	headings   []string
-	sources    []source
-	missing    []Column // wanted, and not there
-	unclear    error    // of the first column that several headings could be
-	ofContacts bool
-	named      int // how many headings are not blank
+	layout   Layout
+	headings []string
+	sources  []source
+	missing  []Column // wanted, and not there
+	unclear  error    // of the first column that several headings could be
+	named    int      // how many headings are not blank
 }
 
 // A source says which cell of each row a column reads.
@@ -69,7 +69,7 @@ func (l Layout) header(cells []string) *Header {
 			h.named++
 		}
 	}
-	h.ofContacts = isContacts(h.headings)
+	h.OfContacts = isContacts(h.headings)
 	for _, c := range l.Columns {
 		h.locate(c, folded)
 	}
@@ -108,8 +108,10 @@ func (h *Header) locate(c Column, folded []string) {
 	case c.Like != nil && (c.Many || len(cells) == 0):
 		cells = where(func(heading string) bool { return c.isNamed(heading) || c.Like(heading) })
 	}
-	mayBeNested := c.InContact && h.ofContacts
-	if len(cells) == 0 && (c.Required && !mayBeNested || c.heading != "") {
+	if c.InContact && h.OfContacts && c.heading == "" && len(cells) != 1 {
+		c.Required, c.Many = false, true
+	}
+	if len(cells) == 0 && (c.Required || c.heading != "") {
 		h.missing = append(h.missing, c)
 	}
 	if len(cells) > 1 && !c.Many && h.unclear == nil {
@@ -205,7 +207,7 @@ func (h *Header) row(number int, cells []string) Row {
 		}
 		return row
 	}
-	if h.ofContacts {
+	if h.OfContacts {
 		row.Contact = nestedFields(h.headings, cells)
 	}
 	for _, s := range h.sources {

@@ -41,7 +41,7 @@ func readJSONLines(text *lines, layout Layout, visit func(Row) error) error {
 				closest = h
 			}
 			row = h.jsonRow(text.number, values)
-			if h.ofContacts {
+			if h.OfContacts {
 				row.Contact = nestedFieldsOf(line)
 			}
 		}

@@ -34,7 +34,7 @@ type Column struct {
 	Many bool
 	// Lists lets a cell of JSONL be a list, which is passed on as it is written.
 	Lists bool
-	// InContact lets our own export of contacts lack the column, as Row.Contact may hold it.
+	// InContact lets our own export of contacts have the column several times, in Row.Many, or only in Row.Contact.
 	InContact bool
 	// OnlyShown marks a column that changes no request, so its headings count as ignored.
 	OnlyShown bool

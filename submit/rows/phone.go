@@ -1,10 +1,8 @@
 package rows
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,7 +52,7 @@ func Phone(cell, region string) (string, error) {
 	if national && region == "" {
 		return "", errors.New("has no country code: start it with +, or name the country with --region, as in --region US")
 	}
-	number, err := parsePhone(text, region)
+	number, err := phonenumbers.Parse(text, region)
 	if national && mayBeForeign(text, region, number) {
 		return "", fmt.Errorf("looks like a number that has lost its +, more than one dialled in %s: write it with + and the country code", region)
 	}
@@ -103,7 +101,8 @@ func PhoneIn(cell, region string, country Cell) (string, error) {
 // mayBeForeign reports whether a number without a + is one abroad, and either
 // none at home or written without the 0 that people dial at home.
 func mayBeForeign(text, region string, home *phonenumbers.PhoneNumber) bool {
-	validAtHome := home != nil && phonenumbers.IsValidNumber(home)
+	// The first test is the quicker, and the second takes in the other countries that share the region's code.
+	validAtHome := home != nil && (phonenumbers.IsValidNumberForRegion(home, region) || phonenumbers.IsValidNumber(home))
 	dialsZero := phonenumbers.GetNddPrefixForRegion(region, true) == "0"
 	if validAtHome && (!dialsZero || startsWithZero(text) || !startsWithZero(phonenumbers.Format(home, phonenumbers.NATIONAL))) {
 		return false
@@ -137,48 +136,22 @@ func hasFittingLength(number *phonenumbers.PhoneNumber) bool {
 	if phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
 		return false
 	}
-	lengths := numberingPlans()[strconv.Itoa(int(number.GetCountryCode()))].mobileLengths
+	lengths := mobileLengths()[number.GetCountryCode()]
 	return len(lengths) == 0 || slices.Contains(lengths, int32(len(phonenumbers.GetNationalSignificantNumber(number)))) ||
 		phonenumbers.IsValidNumber(number)
 }
 
-type numberingPlan struct {
-	trunkPrefix   *regexp.Regexp // finds a national number that does not stand as it is written
-	mobileLengths []int32        // empty if they are those of all numbers
-}
-
-// numberingPlans are by calling code.
-var numberingPlans = sync.OnceValue(func() map[string]numberingPlan {
-	plans := map[string]numberingPlan{}
+// mobileLengths are by calling code, and empty where they are those of all numbers.
+var mobileLengths = sync.OnceValue(func() map[int32][]int32 {
+	lengths := map[int32][]int32{}
 	regions, _ := phonenumbers.MetadataCollection() // the library has loaded it already
 	for _, region := range regions.GetMetadata() {
-		if code := int(region.GetCountryCode()); phonenumbers.GetRegionCodeForCountryCode(code) == region.GetId() {
-			plans[strconv.Itoa(code)] = numberingPlan{
-				trunkPrefix:   regexp.MustCompile(`^(?:0|` + cmp.Or(region.GetNationalPrefixForParsing(), "0") + `)`),
-				mobileLengths: region.GetMobile().GetPossibleLength(),
-			}
+		if code := region.GetCountryCode(); phonenumbers.GetRegionCodeForCountryCode(int(code)) == region.GetId() {
+			lengths[code] = region.GetMobile().GetPossibleLength()
 		}
 	}
-	return plans
+	return lengths
 })
-
-var phoneMarks = strings.NewReplacer(" ", "", "-", "", ".", "", "(", "", ")", "")
-
-// parsePhone is phonenumbers.Parse, with a short cut for a calling code followed by a plain
-// national number. Without it, planning 100,000 rows takes over the two seconds that we allow.
-func parsePhone(text, region string) (*phonenumbers.PhoneNumber, error) {
-	digits, international := strings.CutPrefix(text, "+")
-	digits = phoneMarks.Replace(digits)
-	for size := 1; international && size <= 3 && size < len(digits); size++ {
-		if prefix := numberingPlans()[digits[:size]].trunkPrefix; prefix != nil && !prefix.MatchString(digits[size:]) {
-			code, _ := strconv.ParseInt(digits[:size], 10, 32)
-			if national, err := strconv.ParseUint(digits[size:], 10, 64); err == nil {
-				return &phonenumbers.PhoneNumber{CountryCode: new(int32(code)), NationalNumber: &national}, nil
-			}
-		}
-	}
-	return phonenumbers.Parse(text, region)
-}
 
 // isPlaceholder knows what people type into a form that insists on a number.
 func isPlaceholder(number *phonenumbers.PhoneNumber) bool {

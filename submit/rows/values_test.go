@@ -3,12 +3,10 @@ package rows
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/nyaruka/phonenumbers"
 	"pgregory.net/rapid"
 )
 
@@ -75,27 +73,6 @@ func TestEverySpellingIsOneRecipient(t *testing.T) {
 			t.Fatalf("%q: got %q, %v", typed, got, err)
 		}
 	})
-}
-
-func TestTheShortCutReadsNumbersAsTheLibraryDoes(t *testing.T) {
-	possible := func(number *phonenumbers.PhoneNumber, err error) string {
-		if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
-			return ""
-		}
-		return phonenumbers.Format(number, phonenumbers.E164)
-	}
-	random := rand.New(rand.NewPCG(1, 0))
-	for code := range 1000 {
-		for range 40 {
-			text := fmt.Sprint("+", code)
-			for range 3 + random.IntN(12) {
-				text += string("01234567890123456789 -.()"[random.IntN(25)])
-			}
-			if got, want := possible(parsePhone(text, "")), possible(phonenumbers.Parse(text, "")); got != want {
-				t.Errorf("%q: got %q, want %q", text, got, want)
-			}
-		}
-	}
 }
 
 func birthDate(cell string, order DateOrder) (string, error) {

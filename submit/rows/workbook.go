@@ -68,6 +68,8 @@ func checkArchive(path string) error {
 			return fmt.Errorf("the workbook unpacks to over %d MB: save the sheet as CSV UTF-8, or split it", maxUnpacked>>20)
 		}
 		room -= part.UncompressedSize64
+	}
+	for _, part := range archive.File {
 		content, err := fs.ReadFile(archive, strings.ReplaceAll(part.Name, `\`, "/"))
 		if err != nil && !part.FileInfo().IsDir() {
 			return damagedWorkbook(err)
