@@ -6,13 +6,11 @@
 package extract
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -180,11 +178,7 @@ func (o *output) putBytes(ctx context.Context, name string, data []byte) error {
 
 // finish writes the list that `sha256sum --check` reads, and returns its own checksum.
 func (o *output) finish(ctx context.Context) (string, error) {
-	var list bytes.Buffer
-	for _, name := range slices.Sorted(maps.Keys(o.sums)) {
-		fmt.Fprintf(&list, "%s  %s\n", o.sums[name], name)
-	}
-	err := o.putBytes(ctx, ChecksumsName, list.Bytes())
+	err := o.putBytes(ctx, ChecksumsName, folder.ChecksumList(o.sums))
 	return o.sums[ChecksumsName], err
 }
 

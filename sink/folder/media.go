@@ -42,17 +42,13 @@ func (s *Sink) putMedia(ctx context.Context, p *sink.Publication) ([]File, error
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	write := func(_ context.Context, w io.Writer) error {
-		for _, name := range names {
-			if _, err := fmt.Fprintf(w, "%s  %s\n", files.SHA256Of(name), mediaPrefix+name); err != nil {
-				return err
-			}
-		}
-		return nil
+	sums := map[string]string{}
+	for _, name := range names {
+		sums[mediaPrefix+name] = files.SHA256Of(name)
 	}
 	done := func(list Stored) { p.Manifest.Media.List = list.Name }
 	p.Notes = append(p.Notes, fmt.Sprintf("pictures and recordings are in %s/%s (%s)", strings.TrimRight(s.Where, "/"), mediaPrefix, p.Manifest.Media))
-	return []File{{Name: mediaList, Packed: true, Write: write, Done: done}}, nil
+	return []File{checksumFile(mediaList, sums, done)}, nil
 }
 
 // listMedia also clears away the copies that a killed run had begun.

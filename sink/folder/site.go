@@ -6,10 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -74,18 +71,10 @@ func (s *Sink) putSite(ctx context.Context, p *sink.Publication) (top []byte, er
 			Describes(p.Manifest.Streams[stream])(Stored{Name: run + page, SHA256: sums[run+page]})
 		}
 	}
-	write := func(_ context.Context, w io.Writer) error {
-		for _, name := range slices.Sorted(maps.Keys(sums)) {
-			if _, err := fmt.Fprintf(w, "%s  %s\n", sums[name], name); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	done := func(list Stored) {
 		p.Manifest.Pages = &sink.Pages{Files: len(sums), List: list.Name, SHA256: list.SHA256}
 	}
-	return site.Top, s.putFiles(ctx, p, []File{{Name: pageList, Packed: true, Write: write, Done: done}})
+	return site.Top, s.putFiles(ctx, p, []File{checksumFile(pageList, sums, done)})
 }
 
 // putFirstPage comes after the commit and before pruning, so the page at the top leads to a whole run.
