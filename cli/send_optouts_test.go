@@ -24,7 +24,7 @@ func (w *world) fetchOptOuts() {
 	}
 	replies := map[string]string{
 		"contacts": `{"nextCursor":null,"contacts":[{"id":"p1","phone":"(737) 555-0101","blocked":true},` +
-			`{"id":"p4","phone":"+17375550104","blocked":false},{"id":"p8","phone":"+17375550108","tags":["VIP","do-not-text"]},{"id":"p5","phone":"+17375550105"}]}`,
+			`{"id":"p4","phone":"+17375550104","blocked":false},{"id":"p8","phone":"+17375550108","tags":["VIP","do-not-text"]},{"id":"p5","phone":"+17375550105","workPhone":"+17375550109"}]}`,
 		"conversations": `{"nextCursor":null,"conversations":[{"id":"c2","phone":"+17375550102"},{"id":"c3","phone":"+17375550103"},` +
 			`{"id":"c4","phone":"+17375550104"},{"id":"c5","contactId":"p5"}]}`,
 		"c2": thread("inbound START", "inbound  Stop.\n", "inbound Thanks", "outbound START"),
@@ -63,12 +63,12 @@ func TestPeopleWhoOptedOutAreLeftOut(t *testing.T) {
 	})
 }
 
-func TestAContactThatIsTaggedAsOptedOutIsLeftOut(t *testing.T) {
+func TestATagAndASTOPFromAnyOfAContactsNumbersCount(t *testing.T) {
 	inWorld(t, sandbox.Options{}, func(w *world) {
 		w.fetchOptOuts()
-		w.saveList("to,body", "+17375550108,Yo", "+17375550104,Yo")
+		w.saveList("to,body", "+17375550108,Yo", "+17375550109,Yo", "+17375550104,Yo")
 		w.sendList(0)
-		w.wantReported("outcome", "excluded", "done")
+		w.wantReported("outcome", "excluded", "excluded", "done")
 	})
 }
 

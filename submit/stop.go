@@ -86,7 +86,7 @@ func (o *optOuts) addState(ctx context.Context, snapshot *checkpoint.Snapshot, r
 	if err != nil {
 		return err
 	}
-	last := lastKeywords{by: map[string]keyword{}}
+	last := lastKeywords{past: past, by: map[string]keyword{}}
 	if err := past.EachThread(ctx, last.read); err != nil {
 		return err
 	}
@@ -143,6 +143,7 @@ type keyword struct {
 
 // lastKeywords finds the last keyword from each number.
 type lastKeywords struct {
+	past       *history.History
 	by         map[string]keyword
 	unreadable int // conversations in which a STOP's text or sender could not be found
 }
@@ -152,16 +153,19 @@ func (l *lastKeywords) read(conversation history.Conversation, messages []histor
 	unreadable := false
 	for _, message := range messages {
 		stop, found := keywordIn(message.Text)
-		sender := message.From.Phone
-		if sender == "" && len(conversation.People) == 1 {
-			sender = conversation.People[0].Phone
+		sender := message.From
+		if sender.Phone == "" && len(conversation.People) == 1 {
+			sender = conversation.People[0]
 		}
+		numbers := l.past.PhonesOf(sender)
 		switch {
 		case message.Direction == record.Outbound:
-		case message.Unreadable && mayHoldKeyword(message.JSON), stop && sender == "":
+		case message.Unreadable && mayHoldKeyword(message.JSON), stop && len(numbers) == 0:
 			unreadable = true
 		case stop, found && message.Direction == record.Inbound: // a START must surely be theirs
-			inThread[sender] = keyword{stop, message.Time}
+			for _, number := range numbers {
+				inThread[number] = keyword{stop, message.Time}
+			}
 		}
 	}
 	if unreadable {

@@ -159,6 +159,14 @@ type File struct {
 	Problem string // why it could not be saved
 }
 
+// PhonesOf is the person's number or, if a record names only their contact, every number of that.
+func (h *History) PhonesOf(p Person) []string {
+	if contact := h.directory.byID[p.ContactID]; p.Phone == "" && contact != nil {
+		return contact.phones
+	}
+	return withValue(nil, p.Phone)
+}
+
 // EachContact visits the contacts, in no order.
 func (h *History) EachContact(ctx context.Context, visit func(Contact) error) error {
 	return h.source(ctx, record.Contacts, func(stored Stored) error {
