@@ -121,6 +121,8 @@ func TestContacts(t *testing.T) {
 			record.Contact{Company: "Ito Tea", Phones: []record.Labelled{{Label: "mobile", Value: maya}}, Emails: []record.Labelled{{Label: "work", Value: "maya@example.com"}}}},
 		{"Aircall", `{"first_name":"Maya","last_name":"Ito","company_name":"Ito Tea","information":"Prefers mornings","phone_numbers":[{"id":1,"label":"Work","value":"` + maya + `"}]}`,
 			record.Contact{Company: "Ito Tea", Notes: "Prefers mornings", Phones: []record.Labelled{{Label: "work", Value: maya}}}},
+		{"under one heading", `{"firstName":"Maya","lastName":"Ito","contactInfo":{"phone":"` + maya + `","email":"maya@example.com"}}`,
+			record.Contact{Phones: []record.Labelled{{Value: maya}}, Emails: []record.Labelled{{Value: "maya@example.com"}}}},
 		{"RingCentral", `{"firstName":"Maya","lastName":"Ito","mobilePhone":"` + maya + `","emergencyPhone":"` + omar + `","businessAddress":{"street":"1 Elm St","state":"TX","zip":"73301"}}`,
 			record.Contact{Phones: []record.Labelled{{Label: "mobile", Value: maya}}, Addresses: []record.Address{{Label: "business", Street: "1 Elm St", Region: "TX", PostalCode: "73301"}}}},
 	} {

@@ -86,7 +86,7 @@ const (
 	wrapper   = `((data|result|conversation|thread)\.)*`
 	paging    = `((data|result|conversation|thread|meta|metadata|pagination|paging|page|page info|links|cursors|navigation|history|messages?( (meta|metadata|pagination|paging|page|page info))?|response metadata)\.)*`
 	listing   = `(data|items|results|records|nodes|edges|list|entries)`
-	details   = `((default fields|fields|properties|attributes|profile|contact|data)\.)?`
+	details   = `((default fields|fields|properties|attributes|profile|contact( (info|information|details|methods))?|channels|data)\.)?`
 	postal    = details + `((\w+ )?address(es)?(\.| ))?`
 	pageCount = `((total|num) pages|pages|page count)`
 	inSeconds = `(\.seconds)?`

@@ -60,27 +60,33 @@ func (d *directory) learnOwn(exchanges []exchange) {
 }
 
 // learnOwnByShare finds the business's number where no field says which it is:
-// it is one that many of all exchanges have, each time with one other person.
+// it is one that many of a stream's exchanges have, each time with one other person.
 func (d *directory) learnOwnByShare(exchanges []exchange) {
 	const fewestPartners, smallestShare = 3, 0.25
-	partners, numbered := map[string][]string{}, 0
+	partners := map[string][]string{}
+	var single, several int // exchanges, by how many numbers they have
 	for _, e := range exchanges {
 		var numbers []string
 		for _, party := range slices.Concat(e.parties.From, e.parties.To, e.parties.Others) {
 			numbers = withValue(numbers, d.numbers.normal(party.Phone))
 		}
-		if len(numbers) > 0 {
-			numbered++
+		if len(numbers) == 1 {
+			single++
+		} else if len(numbers) > 1 {
+			several++
 		}
 		if len(numbers) == 2 {
 			a, b := numbers[0], numbers[1]
 			partners[a], partners[b] = append(partners[a], b), append(partners[b], a)
 		}
 	}
+	if several <= single { // the stream leaves the business out, so two numbers are a group
+		return
+	}
 	busiestFirst := func(a, b string) int { return cmp.Or(len(partners[b])-len(partners[a]), cmp.Compare(a, b)) }
 	for _, number := range slices.SortedFunc(maps.Keys(partners), busiestFirst) {
 		others := slices.DeleteFunc(slices.Sorted(slices.Values(partners[number])), func(partner string) bool { return d.own[partner] > 0 })
-		if !d.theirs[number] && float64(len(others)) >= smallestShare*float64(numbered) && len(slices.Compact(others)) >= fewestPartners {
+		if !d.theirs[number] && float64(len(others)) >= smallestShare*float64(several) && len(slices.Compact(others)) >= fewestPartners {
 			d.own[number] += len(others)
 		}
 	}

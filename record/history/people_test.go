@@ -28,7 +28,7 @@ func found(t *testing.T, h *history.History, who ...string) []string {
 }
 
 func TestACustomerIsNotTakenForTheBusiness(t *testing.T) {
-	var inGroups, inGroupsWithUs workspace = map[string][]string{}, map[string][]string{}
+	inGroups, inGroupsWithUs := workspace{}, workspace{}
 	for i := range 12 {
 		alone, group := fmt.Sprintf(`"+1415555012%d"`, i%9), fmt.Sprintf(`"+14155550111","+1415555012%d"`, i%9)
 		members := alone
@@ -40,6 +40,10 @@ func TestACustomerIsNotTakenForTheBusiness(t *testing.T) {
 		inGroupsWithUs[record.Calls] = append(inGroupsWithUs[record.Calls], fmt.Sprintf(`{"id":"k%d","from":%s,"to":"+15125550100"}`, i, alone))
 	}
 	inGroupsWithUs[record.Conversations] = inGroups[record.Conversations]
+	besideCalls := workspace{record.Calls: slices.Concat(inGroups[record.Calls], inGroups[record.Calls])}
+	for i := range 3 {
+		besideCalls[record.Conversations] = append(besideCalls[record.Conversations], fmt.Sprintf(`{"id":"c%d","participants":["+15125550100","+1415555011%[1]d"]}`, i))
+	}
 	forwarded := workspace{record.Calls: {
 		`{"id":"in","direction":"inbound","from":"+14155550111","to":"+15125550100"}`,
 		`{"id":"on","direction":"outbound-dial","from":"+14155550111","to":"+15125550177"}`,
@@ -51,6 +55,7 @@ func TestACustomerIsNotTakenForTheBusiness(t *testing.T) {
 	}{
 		{"in several groups", inGroups, nil, []string{"c0", "c1", "c2"}},
 		{"in several groups, where calls name the business", inGroupsWithUs, []string{"+15125550100"}, []string{"c0", "c1", "c2"}},
+		{"where only a few conversations name the business", besideCalls, []string{"+15125550100"}, []string{"c1"}},
 		{"whose call was forwarded", forwarded, []string{"+15125550100"}, []string{"in", "on"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

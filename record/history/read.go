@@ -15,6 +15,7 @@ const sampleSize = 200
 
 // exchange is a conversation, call or message before its numbers are known to be ours or theirs.
 type exchange struct {
+	stream    string
 	parties   record.Parties
 	direction record.Direction
 }
@@ -99,7 +100,7 @@ func (r *reading) addConversation(stored Stored) {
 	said := r.reader.Conversation(stored.JSON)
 	c := r.newConversation(lasting(stored))
 	c.Title, c.Status, c.Time = said.Title, said.Status, said.Time
-	r.conversations[c] = []exchange{{parties: said.Parties}}
+	r.conversations[c] = []exchange{{stream: record.Conversations, parties: said.Parties}}
 }
 
 func (r *reading) newConversation(stored Stored) *Conversation {
@@ -138,7 +139,7 @@ func (r *reading) addThread(stored Stored) {
 	}
 	for _, item := range []record.Item{items[0], items[len(items)-1]} {
 		message := r.reader.Message(item.JSON)
-		r.conversations[c] = append(r.conversations[c], exchange{message.Parties, message.Direction})
+		r.conversations[c] = append(r.conversations[c], exchange{record.Threads, message.Parties, message.Direction})
 	}
 	c.Time = cmp.Or(c.Time, items[len(items)-1].Time)
 }
@@ -149,17 +150,19 @@ func (r *reading) buildDirectory(region string, whole *directory) {
 		exchanges = append(exchanges, r.conversations[c]...)
 	}
 	for _, call := range r.Calls {
-		exchanges = append(exchanges, exchange{r.calls[call].Parties, r.calls[call].Direction})
+		exchanges = append(exchanges, exchange{record.Calls, r.calls[call].Parties, r.calls[call].Direction})
 	}
 	for _, hit := range r.hits {
 		message := r.reader.Message(hit.JSON)
-		exchanges = append(exchanges, exchange{message.Parties, message.Direction})
+		exchanges = append(exchanges, exchange{record.Messages, message.Parties, message.Direction})
 	}
 	d := r.directory
 	if whole == nil {
 		d.numbers.region, d.own, d.theirs = regionOf(r.spellings(exchanges), region), map[string]int{}, map[string]bool{}
 		d.learnOwn(exchanges)
-		d.learnOwnByShare(exchanges)
+		for _, stream := range record.StreamNames() {
+			d.learnOwnByShare(slices.DeleteFunc(slices.Clone(exchanges), func(e exchange) bool { return e.stream != stream }))
+		}
 	} else {
 		d.numbers.region, d.own, d.theirs = whole.numbers.region, maps.Clone(whole.own), maps.Clone(whole.theirs)
 		d.learnOwn(exchanges)
