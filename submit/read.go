@@ -29,14 +29,19 @@ func inColumn(name string, err error) error {
 	return fmt.Errorf("%s %w", name, err)
 }
 
-// read adds every row of the file to the plan.
+// read adds every row of the file to the plan. Some rows are prepared while
+// those before them are added and those after them are read.
 func (p *Plan) read(ctx context.Context, path string, layout rows.Layout) error {
-	var waiting []preparedRow
+	var waiting, underWay []preparedRow
+	var workers sync.WaitGroup
+	defer workers.Wait()
 	var stopped error // by something that is not the file's fault
-	count := 0
-	addWaiting := func() error {
-		p.prepare(waiting)
-		for _, row := range waiting {
+	advance := func() error {
+		workers.Wait()
+		prepared := underWay
+		underWay, waiting = waiting, nil
+		p.startPreparing(&workers, underWay)
+		for _, row := range prepared {
 			candidate, err := p.withProblem(row)
 			if err != nil {
 				return err
@@ -45,9 +50,9 @@ func (p *Plan) read(ctx context.Context, path string, layout rows.Layout) error 
 				return stopped
 			}
 		}
-		waiting = waiting[:0]
 		return nil
 	}
+	count := 0
 	err := rows.Read(path, layout, func(row rows.Row) error {
 		if count++; count == 1 && row.Header != nil {
 			p.Ignored, p.Renamed = row.Header.Ignored, row.Header.Renamed()
@@ -56,10 +61,10 @@ func (p *Plan) read(ctx context.Context, path string, layout rows.Layout) error 
 			return nil
 		}
 		p.Progress("checking", count, 0)
-		return addWaiting()
+		return advance()
 	})
-	if err == nil {
-		err = addWaiting()
+	for err == nil && len(waiting)+len(underWay) > 0 {
+		err = advance()
 	}
 	if err != nil && stopped == nil {
 		return fmt.Errorf("%w: %s: %w", ErrInput, path, err)
@@ -67,20 +72,18 @@ func (p *Plan) read(ctx context.Context, path string, layout rows.Layout) error 
 	return stopped
 }
 
-func (p *Plan) prepare(list []preparedRow) {
-	workers := runtime.GOMAXPROCS(0)
+func (p *Plan) startPreparing(workers *sync.WaitGroup, list []preparedRow) {
+	count := runtime.GOMAXPROCS(0)
 	if p.terms.preparedInOrder {
-		workers = 1
+		count = 1
 	}
-	var group sync.WaitGroup
-	for worker := range workers {
-		group.Go(func() {
-			for i := worker; i < len(list); i += workers {
+	for first := range count {
+		workers.Go(func() {
+			for i := first; i < len(list); i += count {
 				list[i].candidate, list[i].fault = p.Kind.prepare(list[i].Row, p.Batch)
 			}
 		})
 	}
-	group.Wait()
 }
 
 // withProblem words why a row is bad, if it is. An error is a fault of the whole file.
