@@ -18,7 +18,7 @@ var (
 	templateField = regexp.MustCompile(`\{\{\s*([^{}]*?)\s*\}\}`)
 	// mergeField is a place for a value, as mail-merge tools and programming languages write one.
 	mergeField = regexp.MustCompile(`\{\{[^{}]*\}?\}?|\}\}|\$?\{[!%]?\s*[\pL_][\pL\d_. ]*%?\}|\{\d?\}|\*\|[^|]+\|\*|%%[\w .]+%%|<<[\pL\d_. ]+>>|\[\[[\pL\d_. ]+\]\]|` +
-		`(?i:[\[<«%]` + fieldName + `[\]>»%]|\$` + `(first|last|full)_?name\b)`)
+		`(?i:[\[<«%]` + fieldName + `[\]>»%]|\$` + `(first|last|full)?_?name\b)`)
 )
 
 // fieldName is all that passes for a field between marks that ordinary text has too.
@@ -31,10 +31,15 @@ func findMergeField(text string) string {
 	return mergeField.FindString(text)
 }
 
+var emptyGreeting = regexp.MustCompile(`^(Hi|Hello|Hey|Dear) (undefined|null|NULL|None|NaN|nan)\b`)
+
 // checkBody reports why a text is not one that anybody meant to send.
 func checkBody(text string) error {
 	if field := findMergeField(text); field != "" {
 		return fmt.Errorf("holds the merge field %.40q, which would be sent as typed: give the text as --template, as in --template 'Hi {{First Name}}'", field)
+	}
+	if greeting := emptyGreeting.FindString(text); greeting != "" {
+		return fmt.Errorf("starts with %q, as a name was missing when it was filled in: correct it", greeting)
 	}
 	if text == "0" {
 		return errors.New("is only 0, as a formula with nothing to show is: fill it in")
