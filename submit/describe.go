@@ -75,7 +75,7 @@ type smsCost struct {
 
 func (c *smsCost) add(row int, text string) {
 	c.texts++
-	outside := strings.IndexFunc(text, func(r rune) bool { return !strings.ContainsRune(gsmAlphabet+gsmExtension, r) })
+	outside := strings.IndexFunc(text, func(r rune) bool { return gsmWidth(r) == 0 })
 	if outside < 0 {
 		c.segments += segments(text, 160, 153, gsmWidth)
 		return
@@ -87,21 +87,34 @@ func (c *smsCost) add(row int, text string) {
 	c.costly++
 }
 
-func gsmWidth(r rune) int {
-	if strings.ContainsRune(gsmExtension, r) {
-		return 2
+// gsmWidths is by character, up to the highest, which is €. It is asked for each character of each text.
+var gsmWidths = func() (widths ['€' + 1]uint8) {
+	for _, r := range gsmAlphabet {
+		widths[r] = 1
 	}
-	return 1
+	for _, r := range gsmExtension {
+		widths[r] = 2
+	}
+	return widths
+}()
+
+// gsmWidth is how many of a segment's places a character takes, or 0 if GSM lacks it.
+func gsmWidth(r rune) int {
+	if int(r) >= len(gsmWidths) {
+		return 0
+	}
+	return int(gsmWidths[r])
 }
 
 // segments packs a text: alone, or in parts that each give up room to a header and split no character.
 func segments(text string, alone, perPart int, width func(rune) int) int {
 	parts, used, total := 1, 0, 0
 	for _, r := range text {
-		if used+width(r) > perPart {
+		places := width(r)
+		if used+places > perPart {
 			parts, used = parts+1, 0
 		}
-		used, total = used+width(r), total+width(r)
+		used, total = used+places, total+places
 	}
 	if total <= alone {
 		return 1
