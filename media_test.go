@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"odysync/api/sandbox"
+	"odysync/internal/testtool"
 )
 
 // checksumsIn fails if a file that has its final name is not whole.
@@ -60,6 +62,38 @@ func TestKillsDuringDownloadsLoseNoFile(t *testing.T) {
 		}
 		if others > 0 {
 			t.Errorf("the kills left %d partial files in %s", others, folder)
+		}
+	}
+}
+
+// The disk is a small one in memory, mounted where only this test's shell can see it.
+func TestALowDiskStopsDownloadsButNotTheRecords(t *testing.T) {
+	t.Parallel()
+	if exec.Command("unshare", "--map-root-user", "--mount", "true").Run() != nil {
+		testtool.Missing(t, "the right to make a mount namespace")
+	}
+	s := newSite(t, sandbox.Options{
+		Seed: 1, Shape: sandbox.Flat, Contacts: 20, Conversations: 5, Calls: 5, ThreadLength: 2,
+		Media: sandbox.MediaOptions{Links: sandbox.SignedLinks, Everywhere: true, FileBytes: 500_000},
+	})
+	shell := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-ec", `
+		mkdir disk; mount -t tmpfs -o size=106m tmpfs disk
+		"$0" export --state disk/odysync.db || echo "first exit $?"
+		cp -RL export/latest first
+		mount -o remount,size=300m disk
+		"$0" export --state disk/odysync.db`, binary)
+	shell.Dir, shell.Env = s.dir, append(s.env, "PATH="+os.Getenv("PATH"))
+	output, err := shell.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "first exit 4") || !strings.Contains(string(output), "the disk is nearly full") {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if contacts := strings.Count(read(t, s.path("first/contacts.jsonl")), "\n"); contacts != 20 {
+		t.Errorf("the first run exported %d of 20 contacts", contacts)
+	}
+	sums, _ := s.checksumsIn("export/media")
+	for _, file := range s.Files() {
+		if !sums[s.SHA256(file.Name)] {
+			t.Errorf("with room made, the export still lacks %s", file.Name)
 		}
 	}
 }

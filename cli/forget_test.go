@@ -378,3 +378,17 @@ func TestAForgottenPersonIsNotTextedAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestForgetNamesWhatItCannotClear(t *testing.T) {
+	inWorld(t, sandbox.Options{Shape: sandbox.Flat, Contacts: 3, Conversations: 3}, func(w *world) {
+		w.addZelda()
+		w.run(0, "fetch")
+		w.run(0, "backup", "backup.db")
+		w.run(0, "restore", "backup.db", "--replace")
+		w.check(os.WriteFile("list.csv", []byte("key,to,body\nfor-"+zeldaNumber+","+zeldaNumber+",Hello\n"), 0o600))
+		w.FailNext(sandbox.Send, sandbox.LateDropped)
+		w.run(75, "send", "list.csv", "--yes", "--retries", "0")
+		w.run(0, "forget", "--person", zeldaNumber, "--yes")
+		w.wantSaid("odysync.db.replaced-", "1 sent row whose outcome is unknown", "the key of 1 sent row")
+	})
+}
