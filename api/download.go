@@ -153,7 +153,9 @@ func (d *Downloader) explain(ctx context.Context, h *host, err error) error {
 	failure, answered := errors.AsType[*Error](err)
 	limited := StatusOf(err) == http.StatusTooManyRequests || !answered && (errors.Is(err, ErrUnavailable) || errors.Is(err, ErrOutOfTime))
 	switch {
-	case ctx.Err() != nil, limited && h == d.api:
+	case err != nil && ctx.Err() != nil: // what the host said last is about one file, and must not pass for the run's error
+		return context.Cause(ctx)
+	case limited && h == d.api:
 		return err
 	case limited:
 		return &LinkError{Problem: "its host's rate limit did not lift"}

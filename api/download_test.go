@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -106,6 +107,23 @@ func TestWhyALinkGivesNoFile(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARefusalAsTheRunStopsIsNotTheRunsError(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	client := ody.New(api.Config{Origin: "https://api.example.com", Concurrency: 1, Timeout: time.Minute, Transport: refusingAs(stop)})
+	err := api.NewDownloader(client.Client).Get(ctx, "https://files.example.com/a", func(api.Download) error { return nil })
+	if !errors.Is(err, context.Canceled) || errors.Is(err, api.ErrRefused) {
+		t.Fatalf("got %v, want only the stop", err)
+	}
+}
+
+// refusingAs is a transport that answers 403 just as it stops the run.
+type refusingAs func()
+
+func (stop refusingAs) RoundTrip(*http.Request) (*http.Response, error) {
+	stop()
+	return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
 }
 
 func TestASlowDownloadOutlastsTheTimeout(t *testing.T) {

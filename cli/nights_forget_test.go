@@ -79,7 +79,10 @@ func (n *nights) checkErased(down string) {
 	}
 	ids := n.column("sqlite/ody.db", `
 		SELECT id FROM contacts UNION SELECT id FROM conversations UNION SELECT id FROM calls UNION SELECT id FROM threads
-		UNION SELECT conversation_id FROM thread_messages UNION SELECT record FROM media WHERE record IS NOT NULL`)
+		UNION SELECT conversation_id FROM thread_messages`)
+	if n.manifest("export").Streams["media"].File != "" { // a workspace with no file has no such table
+		ids = append(ids, n.column("sqlite/ody.db", `SELECT record FROM media WHERE record IS NOT NULL`)...)
+	}
 	if at := slices.IndexFunc(ids, func(id string) bool { return slices.Contains(n.erased, id) }); at >= 0 {
 		n.fail("%s was erased, but is in SQLite", ids[at])
 	}

@@ -119,6 +119,9 @@ func (n *nights) nightsNeeded() int {
 			once += (len(c.Messages) - 1) / s.ThreadCap
 		}
 	}
+	if s.ThreadCapSign == sandbox.PagedThreads {
+		nightly += s.budget / 5 // for the threads that are half read when the budget ends, and start over the next night
+	}
 	if s.Media.Links == sandbox.RedirectLinks {
 		once += len(first.files)
 	}

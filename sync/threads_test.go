@@ -276,3 +276,13 @@ func TestAThreadOverTheLimitIsCalledTooLarge(t *testing.T) {
 		w.want(threads, 2, "too large")
 	})
 }
+
+// Read side by side, these would each get a few pages a night, and none would ever end.
+func TestLongThreadsEndUnderAScarceBudget(t *testing.T) {
+	inWorld(t, sandbox.Options{Conversations: 40, ThreadLength: 40, ThreadCap: 2, ThreadCapSign: sandbox.PagedThreads, Latency: 50 * time.Millisecond}, func(w *world) {
+		w.budget = 200 // a quarter of what they need
+		w.nightsUntilDone(9, func() {})
+		w.want(threads, 40, "")
+		w.wantEveryMessage()
+	})
+}
