@@ -46,7 +46,7 @@ func (w *Writer) newDraft(deletes []string, puts []record.Record) (*draft, error
 	for i, e := range edits {
 		d.entries[i], records[i] = entry{key: e.key, digest: e.digest, size: len(e.JSON)}, e.Record
 		if e.known {
-			d.replaces = append(d.replaces, replacement{i, e.last.slot})
+			d.replaces = append(d.replaces, replacement{i, e.last.slot()})
 		}
 		if e.digest.live() {
 			d.growth++
@@ -94,7 +94,7 @@ func (w *Writer) compare(edits []edit) error {
 		}
 	}
 	// In this order, each block is unpacked once.
-	slices.SortFunc(differing, func(a, b *edit) int { return cmp.Compare(a.last.slot, b.last.slot) })
+	slices.SortFunc(differing, func(a, b *edit) int { return cmp.Compare(a.last.slot(), b.last.slot()) })
 	for _, e := range differing {
 		var err error
 		if e.digest.live() {

@@ -34,7 +34,7 @@ func (s *Seen) Add(keys []byte) error {
 	}
 	for k := range slices.Chunk(blob, len(key{})) {
 		if p, known := s.writer.index[key(k)]; known {
-			s.slots[p.slot] = true
+			s.slots[p.slot()] = true
 		}
 	}
 	return nil
@@ -43,15 +43,15 @@ func (s *Seen) Add(keys []byte) error {
 // Has reports whether the set has the record with this id.
 func (s *Seen) Has(id string) bool {
 	p, known := s.writer.index[keyOf(id)]
-	return known && s.slots[p.slot]
+	return known && s.slots[p.slot()]
 }
 
 // Missed lists the ids of the live records that are not in the set.
 func (s *Seen) Missed() ([]string, error) {
 	var slots []uint32
 	for _, p := range s.writer.index {
-		if p.digest.live() && !s.slots[p.slot] {
-			slots = append(slots, p.slot)
+		if p.digest.live() && !s.slots[p.slot()] {
+			slots = append(slots, p.slot())
 		}
 	}
 	slices.Sort(slots) // so that each block is unpacked once

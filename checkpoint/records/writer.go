@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"encoding/binary"
 	"sort"
 
 	"github.com/jmoiron/sqlx"
@@ -32,9 +33,17 @@ type Writer struct {
 
 // place is where a record's last form is, counting slots through all the stream's blocks.
 type place struct {
-	slot   uint32
-	digest digest
+	slotBytes [4]byte // the padding around a uint32 would make the index a fifth larger
+	digest    digest
 }
+
+func newPlace(slot uint32, d digest) place {
+	p := place{digest: d}
+	binary.LittleEndian.PutUint32(p.slotBytes[:], slot)
+	return p
+}
+
+func (p place) slot() uint32 { return binary.LittleEndian.Uint32(p.slotBytes[:]) }
 
 // span is the slots of one block.
 type span struct {
@@ -74,7 +83,7 @@ func (w *Writer) addToIndex(block int64, entries []entry) {
 	w.spans = append(w.spans, span{first: w.slots, block: block})
 	for i := range entries {
 		if e := &entries[i]; !e.replaced() {
-			w.index[e.key] = place{w.slots, e.digest}
+			w.index[e.key] = newPlace(w.slots, e.digest)
 		}
 		w.slots++
 	}
@@ -99,7 +108,7 @@ func (w *Writer) holdsAt(p place, json []byte, d digest) (bool, error) {
 	if !p.digest.live() || p.digest == d {
 		return p.digest.live(), nil
 	}
-	stored, err := w.itemAt(p.slot)
+	stored, err := w.itemAt(p.slot())
 	return err == nil && record.SameRecord(stored.json, json), err
 }
 
@@ -109,7 +118,7 @@ func (w *Writer) Last(id string) ([]byte, error) {
 	if !known {
 		return nil, nil
 	}
-	stored, err := w.itemAt(p.slot)
+	stored, err := w.itemAt(p.slot())
 	if len(stored.json) == 0 { // it was erased
 		return nil, err
 	}
