@@ -77,10 +77,11 @@ func TestALowDiskStopsDownloadsButNotTheRecords(t *testing.T) {
 		Media: sandbox.MediaOptions{Links: sandbox.SignedLinks, Everywhere: true, FileBytes: 500_000},
 	})
 	shell := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-ec", `
-		mkdir disk; mount -t tmpfs -o size=106m tmpfs disk
+		mkdir disk; mount -t tmpfs -o size=156m tmpfs disk
+		head -c 50M /dev/zero >disk/clutter
 		"$0" export --state disk/odysync.db || echo "first exit $?"
 		cp -RL export/latest first
-		mount -o remount,size=300m disk
+		rm disk/clutter
 		"$0" export --state disk/odysync.db`, binary)
 	shell.Dir, shell.Env = s.dir, append(s.env, "PATH="+os.Getenv("PATH"))
 	output, err := shell.CombinedOutput()
