@@ -122,6 +122,23 @@ func TestACancelledPublishLeavesAWholeRun(t *testing.T) {
 	})
 }
 
+// overdue is a context whose deadline has passed, though it has yet to end.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
+
+func TestADialThatMeetsTheDeadlineIsNotBlamedOnTheServer(t *testing.T) {
+	forEach(t, []string{"postgres"}, func(w *world) {
+		w.fillNight("0")
+		outOfTime := errors.New("out of time")
+		ctx, cancel := context.WithTimeoutCause(w.Context(), 300*time.Millisecond, outOfTime)
+		defer cancel()
+		if _, err := w.run(overdue{ctx}, w.state); !errors.Is(err, outOfTime) {
+			w.Fatalf("want %q, got: %v", outOfTime, err)
+		}
+	})
+}
+
 // stoppedMidway is a sink whose write calls stop once it has been given some of the records.
 type stoppedMidway struct {
 	sink.Sink

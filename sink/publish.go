@@ -255,6 +255,9 @@ func nameDestination(ctx context.Context, to Sink, err error) error {
 	if err == nil {
 		return nil
 	}
+	if deadline, has := ctx.Deadline(); has && !time.Now().Before(deadline) {
+		<-ctx.Done() // a socket can notice the deadline before the context does
+	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
