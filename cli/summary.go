@@ -87,7 +87,7 @@ func (in *invocation) summaryText(summary job.Summary) string {
 	return text.String()
 }
 
-// worthShowing fails a search that nobody asked for: its empty row would read as "no messages were exported".
+// worthShowing is false for a search that nobody asked for: its empty row would read as "no messages were exported".
 func (in *invocation) worthShowing(stream checkpoint.Stream) bool {
 	declared, _ := record.StreamNamed(stream.Name)
 	named := in.isSet("streams") && slices.Contains(in.settings.Streams, stream.Name)

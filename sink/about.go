@@ -39,13 +39,14 @@ func (p *Publication) About(h *history.History) []Fact {
 		if !shown || entry == nil || stream.Kind == record.SearchHits && entry.Coverage == checkpoint.Skipped {
 			continue
 		}
-		text := "Not included: " + entry.Reason + "."
+		var text string
 		switch entry.Coverage {
 		case checkpoint.Complete:
 			text = "All that Ody had on " + entry.AsOf.In(zone).Format(layout) + "."
 		case checkpoint.Partial:
 			text = "Some may be missing: " + entry.Reason + "."
-		case checkpoint.Skipped:
+		default:
+			text = "Not included: " + entry.Reason + "."
 		}
 		facts = append(facts, Fact{Name: title, Text: text, Gap: entry.Coverage != checkpoint.Complete})
 	}
